@@ -1,0 +1,108 @@
+"""Compiles a Python function of tensors and variables into one executable for each shape of its arguments."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import optree
+
+from clarinet import graph, settings
+from clarinet.backend import Backend, Watch, registry
+from clarinet.core import evaluation
+from clarinet.core.storage import Storage, arrays_on
+from clarinet.core.tensor import Readable, Tensor, convert, evaluate
+from clarinet.core.tracing import Trace, state
+from clarinet.core.variable import Variable
+
+MAX_TRACES = 256
+
+
+class _Traced:
+    """One trace of a function, compiled for one backend."""
+
+    def __init__(self, body: Callable[..., Any], structure: Any, leaves: list[Any], backend: Backend) -> None:
+        with Trace() as trace:
+            stand_ins = [Tensor(graph.placeholder(x.shape, x.dtype)) if isinstance(x, Tensor) else x for x in leaves]
+            arguments = [x.node for x in stand_ins if isinstance(x, Tensor)]
+            args, kwargs = structure.unflatten(stand_ins)
+            results, self.structure = optree.tree_flatten(body(*args, **kwargs))
+            outputs = [x.value.node for x in results if isinstance(x, Readable)]
+        self.results = [Tensor if isinstance(x, Readable) else x for x in results]
+        self.output_types = [(node.shape, node.dtype) for node in outputs]
+        self.variables: list[Variable] = list(trace.initial)
+        self.assigned = [v for v in self.variables if trace.latest[v] is not trace.initial[v]]
+        updates = {trace.initial[v]: trace.latest[v] for v in self.assigned}
+        order = evaluation.needed([*outputs, *updates.values()])
+        self.captured = [node for node in order if node.value is not None]
+        inputs = [*arguments, *trace.initial.values(), *self.captured]
+        self.given = [x for x in leaves if isinstance(x, Variable)]  # Keeps their ids, which key this trace, unique.
+        self.backend = backend
+        self.executable = backend.compile(evaluation.extract(order, inputs, outputs, updates))
+
+    def run(self, tensors: list[Tensor], watch: Watch | None, times: int) -> Any:
+        evaluate(*tensors)
+        for variable in self.assigned:
+            variable.release_readers()
+        lasting = [v.storage for v in self.variables] + [node.value for node in self.captured]
+        arguments = [arrays_on(self.backend, [tensor.node.value])[0] for tensor in tensors]
+        arrays = self.executable.run(arguments + arrays_on(self.backend, lasting), watch, times)
+        outputs = (
+            Tensor(evaluation.leaf(Storage(array, self.backend), shape, dtype))
+            for array, (shape, dtype) in zip(arrays, self.output_types, strict=True)
+        )
+        return self.structure.unflatten([next(outputs) if x is Tensor else x for x in self.results])
+
+
+class Function:
+    """A function that is traced once for each shape of its arguments, and replayed from then on.
+
+    Tensors and arrays are its inputs; any other argument is part of the trace. Its assignments to Variables take
+    effect together at its end, or not at all if a check in it fails.
+    """
+
+    def __init__(self, body: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, body, updated=())
+        self._body = body
+        self._traces: dict[Any, _Traced] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if state.trace or any(tape.recording for tape in state.tapes):
+            return self._body(*args, **kwargs)
+        return self.replay(args, kwargs)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "Function":
+        if instance is None:
+            return self
+        bound = vars(instance)[self._body.__name__] = Function(self._body.__get__(instance))
+        return bound
+
+    def replay(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None, watch: Watch | None = None, times: int = 1
+    ) -> Any:
+        """Queues `times` calls and returns the last result. Faults go to `watch`, so that the host need not wait."""
+        arguments: Any = (args, kwargs or {})
+        leaves, structure = optree.tree_flatten(arguments)
+        leaves = [convert(x) if isinstance(x, np.ndarray) else x for x in leaves]
+        backend = registry.current()
+        key = (structure, backend, settings.chosen.get("matmul_precision"), *map(_signature, leaves))
+        with self._lock:
+            traced = self._traces.get(key)
+            if traced is None:
+                if len(self._traces) >= MAX_TRACES:
+                    del self._traces[next(iter(self._traces))]
+                traced = self._traces[key] = _Traced(self._body, structure, leaves, backend)
+        return traced.run([x for x in leaves if isinstance(x, Tensor)], watch, times)
+
+
+def _signature(leaf: Any) -> Any:
+    if isinstance(leaf, Tensor):
+        return leaf.shape, leaf.dtype
+    return id(leaf) if isinstance(leaf, Variable) else (type(leaf), leaf)
+
+
+def function(body: Callable[..., Any]) -> Function:
+    """Compiles `body` as `fit` compiles its step. See `Function`."""
+    return Function(body)

@@ -1,0 +1,193 @@
+"""The tensor, and how other values become one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clarinet import config, graph
+from clarinet.core import evaluation
+from clarinet.core.operators import Operators
+from clarinet.core.storage import Storage
+from clarinet.core.tracing import state
+from clarinet.graph import Node, Shape, dtypes
+
+TensorLike = Any  # A Tensor, a Variable, an array, a number or nested lists of them.
+
+MAX_LAZY_DEPTH = 256
+
+
+class Readable(Operators):
+    """A tensor-like that has a value."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> "Tensor":
+        raise NotImplementedError
+
+    def numpy(self) -> NDArray[Any]:
+        """The value, as a new array on the host."""
+        node = self.value.node
+        if node.value is None:
+            evaluation.run([node], {})
+        storage: Storage = node.value
+        return storage.numpy()
+
+    def item(self) -> Any:
+        return self.numpy().item()
+
+    def tolist(self) -> Any:
+        return self.numpy().tolist()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.numpy(), dtype)
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self) -> int:
+        return self.numpy().__index__()
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec) if spec else str(self)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("A scalar has no length.")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (self[row] for row in range(len(self)))
+
+
+class Tensor(Readable):
+    """An immutable array. It is computed when its value is needed, fused with the ops that led to it."""
+
+    __slots__ = ("__weakref__", "logits", "mask", "node")
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.logits: tuple[str, Tensor] | None = None  # The activation that made these probabilities, and its input.
+        self.mask: Tensor | None = None  # Which steps of a sequence are real, as layers pass it on.
+        if node.depth > MAX_LAZY_DEPTH and not state.trace:
+            evaluation.run([node], {})
+
+    @property
+    def value(self) -> "Tensor":
+        return self
+
+    @property
+    def shape(self) -> Shape:
+        return self.node.shape
+
+    @property
+    def dtype(self) -> str:
+        return self.node.dtype
+
+    def __repr__(self) -> str:
+        try:
+            values = np.array2string(self.numpy(), separator=", ", prefix="Tensor(")
+        except evaluation.TracedValueError:
+            values = "<traced>"
+        return f"Tensor({values}, shape={self.shape}, dtype={self.dtype})"
+
+
+def evaluate(*tensors: Tensor) -> None:
+    """Computes `tensors` together, so that they share their common work. In a trace, it does nothing."""
+    pending = list(dict.fromkeys(tensor.node for tensor in tensors if tensor.node.value is None))
+    if pending and not state.trace:
+        evaluation.run(pending, {})
+
+
+def host_array(value: Any, dtype: str | None = None) -> NDArray[Any]:
+    """A new array of `value`. A number that `dtype` cannot hold is an error."""
+    source = np.asarray(value)
+    if source.dtype.kind not in "biuf" and source.dtype.name != "bfloat16":
+        raise TypeError(f"A tensor holds numbers, but got {type(value).__name__} data of dtype {source.dtype}.")
+    if dtype is None:
+        dtype = dtypes.standardize(source.dtype)
+        if isinstance(value, int | float | list | tuple | range) and not isinstance(value, np.generic):
+            small = dtype == "int64" and np.array_equal(source, source.astype("int32"))
+            dtype = config.floatx() if dtype == "float64" else "int32" if small else dtype
+    if np.can_cast(source.dtype, dtypes.NUMPY[dtype]):
+        return source.astype(dtypes.NUMPY[dtype], order="C")
+    with np.errstate(all="ignore"):
+        result = source.astype(dtypes.NUMPY[dtype], order="C")
+        lost = np.isinf(result) & np.isfinite(source) if dtype in dtypes.FLOATS else result != np.trunc(source)
+    if lost.any():
+        raise ValueError(f"{dtype} cannot hold the value {source[lost][0]}.")
+    return result
+
+
+def convert(value: TensorLike, dtype: Any = None) -> Tensor:
+    """`value` as a Tensor. Arrays are copied and keep their dtype; Python floats become floatx and ints int32."""
+    if dtype is not None:
+        dtype = dtypes.standardize(dtype)
+    if isinstance(value, Readable):
+        tensor = value.value
+        return tensor if dtype in (None, tensor.dtype) else Tensor(graph.cast(tensor.node, dtype))
+    if isinstance(value, list | tuple) and _holds_tensors(value):
+        rows = promoted(*value)
+        if len(shapes := {row.shape for row in rows}) > 1:
+            raise ValueError(f"A list becomes a tensor only if its items have one shape, but got {sorted(shapes)}.")
+        return convert(Tensor(graph.concatenate([graph.reshape(x.node, (1, *x.shape)) for x in rows], 0)), dtype)
+    if type(value) in (int, float) and dtype in ("float32", "float64") and abs(value) < 1e38:
+        return Tensor(evaluation.number(value, dtype))
+    array = host_array(value, dtype)
+    dtype = dtypes.standardize(array.dtype)
+    if array.ndim == 0:
+        return Tensor(evaluation.number(array.item(), dtype))
+    return Tensor(evaluation.leaf(Storage(array), array.shape, dtype))
+
+
+def _holds_tensors(items: list[Any] | tuple[Any, ...]) -> bool:
+    return any(isinstance(x, Readable) or (isinstance(x, list | tuple) and _holds_tensors(x)) for x in items)
+
+
+def promoted(*values: TensorLike, floating: bool = False) -> list[Tensor]:
+    """`values` as tensors of their common dtype, which is a float if `floating`.
+
+    Python numbers adapt to the other operands. So do NumPy's float64 values beside a tensor, since that dtype is
+    NumPy's default and not the user's choice.
+    """
+    operands = [x if isinstance(x, int | float | np.ndarray | np.generic) else convert(x) for x in values]
+    has_tensor = any(isinstance(x, Tensor) for x in operands)
+    strong, has_int = [], False
+    for x in operands:
+        if isinstance(x, Tensor):
+            strong.append(x.dtype)
+        elif isinstance(x, int):
+            has_int |= not isinstance(x, bool)
+        elif isinstance(x, float) or (has_tensor and x.dtype == "float64"):
+            floating = True
+        else:
+            strong.append(dtypes.standardize(x.dtype))
+    dtype = dtypes.promote(*strong) if strong else "bool"
+    if floating and dtype not in dtypes.FLOATS:
+        dtype = config.floatx()
+    elif has_int and dtype == "bool":
+        dtype = "int32"
+    return [convert(x, dtype) for x in operands]
+
+
+def broadcast_together(*tensors: Tensor) -> list[Node]:
+    shapes = [tensor.shape for tensor in tensors]
+    sized = {shape for shape in shapes if shape} or {()}
+    try:
+        shape = sized.pop() if len(sized) == 1 else np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise ValueError(f"Shapes {' and '.join(map(str, shapes))} cannot be broadcast together.") from None
+    return [tensor.node if tensor.shape == shape else graph.broadcast(tensor.node, shape) for tensor in tensors]
+
+
+def elementwise(op: str, *values: TensorLike, floating: bool = False) -> Tensor:
+    """The elementwise primitive `op`, after promotion and broadcasting."""
+    return Tensor(graph.apply(op, *broadcast_together(*promoted(*values, floating=floating))))

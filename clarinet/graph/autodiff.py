@@ -1,0 +1,61 @@
+"""Reverse-mode differentiation. Gradients are ordinary nodes, so they fuse and can be differentiated again."""
+
+from collections.abc import Callable, Sequence
+
+from clarinet.graph import dtypes
+from clarinet.graph.node import GRADIENTS, Node, gradient_of, scope, walk
+
+Backward = Callable[[Node, Node], Sequence[Node | None]]
+
+
+def with_gradient(value: Node, sources: Sequence[Node], backward: Backward) -> Node:
+    """`value`, except that `backward(upstream, result)` gives the gradients of `sources`."""
+    return Node("identity", (value, *sources), value.shape, value.dtype, backward=backward)
+
+
+def stop_gradient(x: Node) -> Node:
+    return with_gradient(x, (), lambda upstream, result: ())
+
+
+@gradient_of("identity")
+def _identity_gradient(upstream: Node, result: Node, *inputs: Node, backward: Backward) -> list[Node | None]:
+    return [None, *backward(upstream, result)]
+
+
+def gradients(
+    seeds: Sequence[tuple[Node, Node]], sources: Sequence[Node], recorded: Callable[[Node], bool] = lambda node: True
+) -> list[Node | None]:
+    """The gradient of each source, or None where no target depends on it.
+
+    `seeds` pairs each target with its upstream gradient. Gradients pass only through nodes that are `recorded`.
+    """
+
+    def differentiable_inputs(node: Node) -> Sequence[Node]:
+        if not recorded(node) or node.dtype not in dtypes.FLOATS:
+            return ()
+        return node.inputs[1:] if node.op == "identity" else node.inputs
+
+    order = walk([target for target, _ in seeds], differentiable_inputs)
+    reached = {source for source in sources if source.dtype in dtypes.FLOATS}
+    passing = []
+    for node in order:
+        if any(x in reached for x in differentiable_inputs(node)):
+            reached.add(node)
+            passing.append(node)
+
+    totals: dict[Node, Node] = {}
+
+    def add(node: Node, gradient: Node | None) -> None:
+        if gradient is not None and node in reached:
+            assert (gradient.shape, gradient.dtype) == (node.shape, node.dtype), (node, gradient)
+            totals[node] = totals[node] + gradient if node in totals else gradient
+
+    for target, seed in seeds:
+        add(target, seed)
+    for node in reversed(passing):
+        if node in totals:
+            with scope(node.scope):
+                shares = GRADIENTS[node.op](totals[node], node, *node.inputs, **node.params)
+                for x, share in zip(node.inputs, shares, strict=True):
+                    add(x, share)
+    return [totals.get(source) for source in sources]

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+import clarinet
+from tests import targets
+
+os.environ["KERAS_BACKEND"] = "jax"
+os.environ["JAX_PLATFORMS"] = "cpu"
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    clarinet.core.set_random_seed(0)
+
+
+@pytest.fixture(params=["numpy", "opencl"])
+def backend(request):
+    """Runs a test on each backend."""
+    with targets.use(request.param):
+        yield request.param
+
+
+@pytest.fixture
+def reference():
+    """Runs a test on NumPy alone, for logic that no kernel takes part in."""
+    with targets.use("numpy"):
+        yield
