@@ -115,3 +115,9 @@ def operation(body: Body) -> Body:
 
     OPERATIONS[body.__name__] = dispatch
     return cast(Body, dispatch)
+
+
+def alias(name: str, op: Body) -> Body:
+    """Gives a public op a second name, by which a saved model finds it too."""
+    OPERATIONS[name] = op
+    return op

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clarinet.core.tensor import Tensor
 
 OPERATIONS: dict[str, Callable[..., Any]] = {}  # The public ops by name, as `@operation` registers them.
 
 
-def _operator(name: str) -> Callable[..., Any]:
+def _operator(name: str) -> Callable[..., "Tensor"]:
     return lambda *operands, **options: OPERATIONS[name](*operands, **options)
 
 
-def _reflected(name: str) -> Callable[..., Any]:
+def _reflected(name: str) -> Callable[..., "Tensor"]:
     return lambda self, other: OPERATIONS[name](other, self)
 
 

@@ -133,8 +133,12 @@ def convert(value: TensorLike, dtype: Any = None) -> Tensor:
         dtype = dtypes.standardize(dtype)
     if isinstance(value, Readable):
         tensor = value.value
-        return tensor if dtype in (None, tensor.dtype) else Tensor(graph.cast(tensor.node, dtype))
-    if isinstance(value, list | tuple) and _holds_tensors(value):
+        if dtype in (None, tensor.dtype):
+            return tensor
+        result = Tensor(graph.cast(tensor.node, dtype))
+        result.logits = tensor.logits if dtype in dtypes.FLOATS else None
+        return result
+    if holds_tensors(value):
         rows = promoted(*value)
         if len(shapes := {row.shape for row in rows}) > 1:
             raise ValueError(f"A list becomes a tensor only if its items have one shape, but got {sorted(shapes)}.")
@@ -148,8 +152,9 @@ def convert(value: TensorLike, dtype: Any = None) -> Tensor:
     return Tensor(evaluation.leaf(Storage(array), array.shape, dtype))
 
 
-def _holds_tensors(items: list[Any] | tuple[Any, ...]) -> bool:
-    return any(isinstance(x, Readable) or (isinstance(x, list | tuple) and _holds_tensors(x)) for x in items)
+def holds_tensors(value: Any) -> bool:
+    """Whether `value` is a tensor or a Variable, or a list with one at any depth."""
+    return isinstance(value, Readable) or (isinstance(value, list | tuple) and any(map(holds_tensors, value)))
 
 
 def promoted(*values: TensorLike, floating: bool = False) -> list[Tensor]:

@@ -1,0 +1,4 @@
+"""Random tensors, drawn on the device. One seed gives the same stream on every backend."""
+
+from clarinet.core import SeedGenerator
+from clarinet.random.distributions import dropout, normal, uniform
