@@ -70,13 +70,17 @@ class Configurable:
         config = {}
         for name, value in record.values.items():
             if name in record.ours:
-                value = getattr(self, name, value)
+                value = self._argument(name, value)
                 if name.endswith("activation") and value in registry.MODULES["keras.activations"].values():
                     value = value.__name__
             elif extended:
                 continue
             config[name] = encode(value, strict=False)
         return config
+
+    def _argument(self, name: str, given: Any) -> Any:
+        """The present value of an argument of one of our constructors."""
+        return getattr(self, name, given)
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
