@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from clarinet.core.storage import Storage
 from clarinet.core.tensor import Readable, Tensor, TensorLike, convert, host_array
 from clarinet.core.tracing import state
 from clarinet.graph import Node, Shape, dtypes
+
+# Set while a file is loaded, so that a config cannot ask for more memory than its file holds.
+size_check: ContextVar[Callable[[Shape, str], None] | None] = ContextVar("size_check", default=None)
 
 
 class Variable(Readable):
@@ -38,6 +42,8 @@ class Variable(Readable):
             if shape is None:
                 raise ValueError(f'Variable "{self.name}" needs a shape to call its initializer with.')
             dtype = dtype or config.floatx()
+            if check := size_check.get():
+                check(tuple(shape), dtype)
             initializer = initializer(tuple(shape), dtype=dtype)
         array = host_array(initializer, dtype)
         self._shape: Shape = array.shape if shape is None else tuple(shape)
