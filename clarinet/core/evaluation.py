@@ -11,9 +11,7 @@ from clarinet.backend import Backend, Executable, registry
 from clarinet.core.storage import Storage, arrays_on
 from clarinet.core.tracing import state
 from clarinet.graph import Graph, Node, dtypes
-
-# Numbers that a kernel may hold as literals. Any other is an argument, so that changing it compiles nothing.
-_LITERALS = (0, 1, -1, 2, 0.5, np.inf, -np.inf)
+from clarinet.graph.node import LITERALS
 
 
 class TracedValueError(TypeError):
@@ -111,7 +109,7 @@ def run(outputs: Sequence[Node], updates: dict[Node, Node]) -> None:
 
 def number(value: float, dtype: str) -> Node:
     """A scalar: a constant in a trace, and otherwise an input."""
-    if state.trace or value in _LITERALS:
+    if state.trace or value in LITERALS:
         return graph.constant(value, (), dtype)
     return leaf(_stored_number(value, dtype), (), dtype)
 

@@ -16,6 +16,8 @@ GRADIENTS: dict[str, Gradient] = {}
 # A composite's definition(*inputs, **params) rebuilds it from simpler ops, for backends with no kernel of that name.
 DEFINITIONS: dict[str, Definition] = {}
 COMPARISONS = frozenset({"equal", "not_equal", "less", "less_equal"})
+# Numbers that compiled code may hold. Any other is an argument, so that changing it compiles nothing.
+LITERALS = (0, 1, -1, 2, 0.5, math.inf, -math.inf)
 
 serials = itertools.count()
 _scope = ContextVar("scope", default="")

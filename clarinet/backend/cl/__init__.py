@@ -1,0 +1,3 @@
+"""The OpenCL backend."""
+
+from clarinet.backend.cl.selection import open_backend

@@ -1,0 +1,55 @@
+<%namespace name="common" file="/common.cl"/>\
+<%namespace name="tile" file="/cpu/registers.cl"/>\
+<%namespace name="band" file="/cpu/band.cl"/>\
+<%
+    width, rows, vectors, channels = kernel.width, kernel.rows, kernel.vectors, kernel.channels
+    (tall, wide), strides, dilation = kernel.sliding.size, kernel.sliding.strides, kernel.sliding.dilation
+    pitch = kernel.patch_breadth * channels
+    pixel = variable("image", kernel.images) * kernel.out_height + variable("y", kernel.out_height)
+    pixel = pixel * kernel.out_breadth + variable("x", kernel.out_breadth)
+    tap = (variable("panel", kernel.panels) * tall + variable("dy", tall)) * wide
+%>\
+const index_t run = tile;
+${common.start_sums(kernel.panels * vectors, width)}\
+<%call expr="band.each(0)">\
+for (index_t panel = 0; panel < ${kernel.panels}; panel++)
+for (index_t y = top; y < top + count; y++)
+for (index_t first = 0; first < ${kernel.out_breadth}; first += ${rows}) {
+## The last pixels of a row are computed in a full tile that starts early.
+const index_t left = min(first, (index_t)${kernel.out_breadth - rows});
+${tile.begin(rows)}\
+KEEP_ROLLED for (index_t dy = 0; dy < ${tall}; dy++) {
+const ${scalars.held(kernel.dtype)} *line = patch + ((y - top) * ${strides[0]} + dy * ${dilation[0]}) * ${pitch} + left * ${strides[1] * channels};
+% for start in range(0, wide, kernel.taps_at_once):
+<% taps = range(start, min(start + kernel.taps_at_once, wide)) %>\
+KEEP_ROLLED for (index_t channel = 0; channel < ${channels}; channel++) {
+% for dx in taps:
+% for v in range(vectors):
+<% index = (((tap + dx) * channels + variable("channel", channels)) * vectors + v) * width + lanes(width, width) %>\
+${kernel.vector_type} b${dx}_${v}; ${emit.read(kernel.anchor.inputs[1], index, f"b{dx}_{v} = {{}};")}
+% endfor
+% endfor
+% for offset, uses in kernel.inputs_used(taps).items():
+${tile.multiply(f"line[{offset * channels} + channel]", uses)}\
+% endfor
+}
+% endfor
+}
+${kernel.vector_type} results[${rows * vectors}];
+${tile.save(rows, "results")}\
+for (int v = 0; v < ${vectors}; v++) {
+const index_t vector = panel * ${vectors} + v;
+<%call expr="common.column('vector', kernel.filters, width)" args="column">\
+for (index_t x = first; x < left + ${rows}; x++)
+${kernel.epilogue(emit, pixel * kernel.filters + column, f"results[(x - left) * {vectors} + v]", "vector")}\
+</%call>\
+}
+}
+</%call>\
+% if kernel.sums:
+for (index_t vector = 0; vector < ${kernel.panels * vectors}; vector++) {
+<%call expr="common.column('vector', kernel.filters, width)" args="column">\
+${kernel.conclusion(emit, variable("run", max(kernel.parts, 2)) * kernel.filters + column, "vector")}\
+</%call>\
+}
+% endif

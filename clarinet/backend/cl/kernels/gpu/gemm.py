@@ -1,0 +1,88 @@
+"""Matrix products on a GPU. Convolutions are products too, whose loaders read image patches."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.body import ceil_div
+from clarinet.backend.cl.kernels.contraction import Product
+from clarinet.backend.cl.kernels.gpu.tiles import Tile, choose
+from clarinet.backend.cl.kernels.index import Index, lanes, variable
+from clarinet.graph import Node
+
+
+@dataclass(frozen=True)
+class Operand:
+    """How a group brings `extent` rows of A, or columns of B, by `depth` steps of k into local memory."""
+
+    name: str
+    node: Node
+    index: Index  # Of the vector at (`x`, `k`), each counted in vectors if the vectors lie that way.
+    extent: int
+    depth: int
+    width: int
+    along_k: bool  # Which way its vectors lie in global memory,
+    k_major: bool  # and its rows in local memory.
+    pitch: int
+
+    @property
+    def size(self) -> int:
+        return self.pitch * (self.extent if self.k_major else self.depth)
+
+    def at(self, x: object, k: object) -> str:
+        """Its place in local memory."""
+        return f"({x}) * {self.pitch} + {k}" if self.k_major else f"({k}) * {self.pitch} + {x}"
+
+
+class Gemm(Product):
+    """A group stages both operands in local memory while it multiplies the ones before.
+
+    Its results go through local memory too, so that the epilogue is the same for every inner tile, and works on
+    vectors that are contiguous in global memory.
+    """
+
+    template = "gpu/gemm.cl"
+
+    def __init__(self, hardware: Hardware, node: Node) -> None:
+        super().__init__(hardware, node)
+        self.tile: Tile = choose(hardware, self.a.dtype, self.batch, self.m, self.n, self.k)[0]
+        self.parts, self.panels = ceil_div(self.m, self.tile.m), ceil_div(self.n, self.tile.n)
+        self.tiles = self.splits * self.batch * self.parts * self.panels
+        self.run = ceil_div(self.k, self.splits * self.tile.k) * self.tile.k
+        self.reuse = (self.panels, self.parts)
+
+    @staticmethod
+    def splits_for(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -> int:
+        return choose(hardware, dtype, batch, m, n, k)[1]
+
+    def prepare(self, kept: Container[Node]) -> None:
+        tile = self.tile
+        self.operands = [
+            self._operand(kept, "a", self.a, self.a_index, self.m, tile.m),
+            self._operand(kept, "b", self.b, self.b_index, self.n, tile.n),
+        ]
+        self.stage_size = sum(operand.size for operand in self.operands)
+        self.stages = 2 if 2 * self.stage_size * self.itemsize <= self.hardware.local_bytes else 1
+        self.width = 4 if self.n % 4 == 0 else 1
+        self.result_pitch = tile.n + (8 if tile.tensor_cores else 0)
+        room = max(self.stages * self.stage_size, (16 << 10) // self.itemsize)
+        self.rows_per_pass = tile.m
+        while self.rows_per_pass * tile.slices * self.result_pitch > room:
+            self.rows_per_pass //= 2
+        elements = max(self.stages * self.stage_size, self.rows_per_pass * tile.slices * self.result_pitch)
+        self.local_bytes = max(elements * self.itemsize, self.scratch_for_sums(self.width))
+
+    def _operand(
+        self, kept: Container[Node], name: str, node: Node, at: Callable[[Index, Index], Index], total: int, extent: int
+    ) -> Operand:
+        across, along = self.gathers(kept, node, at, 4)
+        along_k = along < across or (along == across and name == "a")
+        width = 4 if min(across, along) == 0 and (self.k if along_k else total) % 4 == 0 else 1
+        if along_k:
+            index = at(variable("x", total), variable("k", self.k // width) * width + lanes(width, width))
+        else:
+            index = at(variable("x", total // width) * width + lanes(width, width), variable("k", self.k))
+        k_major = along_k and self.tile.tensor_cores
+        # Rows are padded so that a warp's accesses fall in different banks.
+        pitch = self.tile.k + 4 if k_major else extent + (8 if self.tile.tensor_cores else 4)
+        return Operand(name, node, index, extent, self.tile.k, width, along_k, k_major, pitch)

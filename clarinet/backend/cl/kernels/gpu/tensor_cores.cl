@@ -1,0 +1,64 @@
+## The inner tile on NVIDIA's tensor cores, as inline PTX: `mma.sync` on 16 by 8 results and 8 steps of k, in tf32.
+## Lane (`quad`, `member`) of a warp holds A at (quad + {0, 8}, member + {0, 4}), B at (member + {0, 4}, quad), and
+## results at (quad + {0, 8}, 2 * member + {0, 1}).
+
+<%def name="begin()">\
+<% shape = kernel.tile; wide, tall = shape.n // shape.columns, shape.m // shape.rows %>\
+const int warp = thread / 32, quad = thread % 32 / 4, member = thread % 4;
+const int own_column = warp % ${wide} * ${shape.columns}, own_row = warp / ${wide} % ${tall} * ${shape.rows};
+const int own_slice = warp / ${wide * tall};
+float c[${shape.rows // 16}][${shape.columns // 8}][4] = {{{0}}};
+</%def>
+
+## The tensor cores would truncate, which biases a sum.
+<%def name="round(value, width)">\
+% for cell in [f"{value}.s{lane}" for lane in range(width)] if width > 1 else [value]:
+{ uint bits; asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(${cell})); ${cell} = as_float(bits); }
+% endfor
+</%def>
+
+## Loads a 16 by 8 block of an operand, from `first`, into four registers. Register `n` is `n & x_bit` blocks of 8
+## along the operand's rows or columns, and the other bit of `n` blocks of 4 along k.
+<%def name="fragment(operand, target, first, x_bit)">\
+<% k_bit = 3 - x_bit %>\
+% if operand.k_major:
+<% at = operand.at(f"{first} + thread % 8 + (thread / 8 & {x_bit}) * {8 // x_bit}", f"k + (thread / 8 & {k_bit}) * {4 // k_bit}") %>\
+asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+    : ${", ".join(f'"=r"({target}[{n}])' for n in range(4))} : "r"((uint)(ulong)(${operand.name} + ${at})) : "memory");
+% else:
+% for n in range(4):
+${target}[${n}] = as_uint(${operand.name}[${operand.at(f"{first} + quad + {8 * bool(n & x_bit)}", f"k + member + {4 * bool(n & k_bit)}")}]);
+% endfor
+% endif
+</%def>
+
+<%def name="multiply()">\
+<% shape, (a, b) = kernel.tile, kernel.operands %>\
+UNROLL for (int step = 0; step < ${shape.k // shape.slices // 8}; step++) {
+const int k = (step * ${shape.slices} + own_slice) * 8;
+uint left[${shape.rows // 16}][4], right[${shape.columns // 16}][4];
+UNROLL for (int r = 0; r < ${shape.rows // 16}; r++) {
+${fragment(a, "left[r]", "own_row + r * 16", 1)}\
+}
+UNROLL for (int v = 0; v < ${shape.columns // 16}; v++) {
+${fragment(b, "right[v]", "own_column + v * 16", 2)}\
+}
+UNROLL for (int r = 0; r < ${shape.rows // 16}; r++)
+UNROLL for (int v = 0; v < ${shape.columns // 8}; v++)
+asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    : ${", ".join(f'"+f"(c[r][v][{n}])' for n in range(4))}
+    : ${", ".join(f'"r"(left[r][{n}])' for n in range(4))}, "r"(right[v / 2][v % 2 * 2]), "r"(right[v / 2][v % 2 * 2 + 1]));
+}
+</%def>
+
+## Writes the results in rows [top, top + rows_per_pass) to local memory.
+<%def name="spill()">\
+<% shape = kernel.tile %>\
+UNROLL for (int r = 0; r < ${shape.rows // 8}; r++) {
+const count_t line = own_row + r * 8 + quad - top;
+if (line < ${kernel.rows_per_pass})
+UNROLL for (int v = 0; v < ${shape.columns // 8}; v++)
+*(local float2 *)(shared + (own_slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch} + own_column + v * 8 + 2 * member)
+    = (float2)(c[r / 2][v][r % 2 * 2], c[r / 2][v][r % 2 * 2 + 1]);
+}
+</%def>

@@ -1,0 +1,170 @@
+"""Dtypes and elementwise primitives in OpenCL C, at any vector width.
+
+In registers, half-precision values are floats, and a bool is an int that is 0 or not (all ones, in a vector).
+"""
+
+import math
+
+from clarinet.graph import Node, dtypes
+from clarinet.graph.elementwise import MIX
+
+_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
+STORED = {"bool": "uchar", "float16": "half", "bfloat16": "ushort", "float32": "float", "float64": "double"}
+STORED |= {f"{sign}int{bits}": sign + name for bits, name in _INTEGERS.items() for sign in ("", "u")}
+HELD = STORED | {"bool": "int", "float16": "float", "bfloat16": "float"}
+HALVES = ("float16", "bfloat16")
+
+
+def suffix(width: int) -> str:
+    return str(width) if width > 1 else ""
+
+
+def held(dtype: str, width: int = 1) -> str:
+    return HELD[dtype] + suffix(width)
+
+
+def held_bytes(dtype: str) -> int:
+    return 4 if dtype == "bool" or dtype in HALVES else dtypes.itemsize(dtype)
+
+
+def literal(value: float, dtype: str) -> str:
+    if dtype not in dtypes.FLOATS:
+        return f"(({HELD[dtype]}){int(value) % 2**64}UL)" if abs(value) > 99 else f"(({HELD[dtype]}){int(value)})"
+    if not math.isfinite(value):
+        return f"(({HELD[dtype]}){'NAN' if math.isnan(value) else 'INFINITY' if value > 0 else '-INFINITY'})"
+    return f"({float(value)!r}{'' if dtype == 'float64' else 'f'})"
+
+
+def splat(value: str, dtype: str, width: int) -> str:
+    return f"(({held(dtype, width)})({'-' if dtype == 'bool' else ''}{value}))"
+
+
+def _pieces(count: int) -> list[tuple[int, int]]:
+    """`count` lanes as (first lane, power of two) runs."""
+    return [(count & -(size * 2), size) for size in (16, 8, 4, 2, 1) if count & size]
+
+
+def load(pointer: str, dtype: str, count: int, width: int, aligned: bool = False, space: str = "global") -> str:
+    """`count` elements in a vector of `width`, whose other lanes are zero. Nothing past them is read."""
+    parts = []
+    for first, size in _pieces(count):
+        address, n = f"{pointer} + {first}" if first else pointer, suffix(size)
+        if dtype == "float16":
+            bits = f"vload_half{n}(0, {address})"
+        elif aligned or size == 1:
+            bits = f"*({space} const {STORED[dtype]}{n} *)({address})"
+        else:
+            bits = f"vload{n}(0, {address})"
+        if dtype == "bfloat16":
+            bits = f"as_float{n}(convert_uint{n}({bits}) << 16)"
+        parts.append(f"convert_int{n}({bits})" if dtype == "bool" else bits)
+    parts += [literal(0, dtype)] * (width - count)
+    value = parts[0] if len(parts) == 1 else f"({held(dtype, width)})({', '.join(parts)})"
+    return f"({value} != 0)" if dtype == "bool" else value
+
+
+def store(
+    pointer: str, value: str, dtype: str, count: int, width: int, aligned: bool = False, space: str = "global"
+) -> str:
+    """Writes the first `count` lanes of the variable `value`."""
+    lines = []
+    for first, size in _pieces(count):
+        address, n = f"{pointer} + {first}" if first else pointer, suffix(size)
+        bits = value if size == width else f"{value}.s{'0123456789abcdef'[first : first + size]}"
+        if dtype == "bool":
+            bits = f"convert_uchar{n}({bits} & 1)"
+        elif dtype == "bfloat16":
+            bits = f"convert_ushort{n}({_bfloat_bits(bits, n)} >> 16)"
+        if dtype == "float16":
+            lines.append(f"vstore_half{n}_rte({bits}, 0, {address});")
+        elif aligned or size == 1:
+            lines.append(f"*({space} {STORED[dtype]}{n} *)({address}) = {bits};")
+        else:
+            lines.append(f"vstore{n}({bits}, 0, {address});")
+    return " ".join(lines)
+
+
+def _bfloat_bits(x: str, n: str) -> str:
+    """A float's bits, rounded to the nearest even bfloat16 in their upper half."""
+    return f"({x} != {x} ? (uint{n})(0x7fc00000u) : as_uint{n}({x}) + 0x7fffu + (as_uint{n}({x}) >> 16 & 1u))"
+
+
+def _cast(x: str, source: str, target: str, width: int) -> str:
+    n = suffix(width)
+    if target == "bool":
+        return f"convert_int{n}({x} != ({held(source, width)})(0))"
+    if source in dtypes.FLOATS and target in ("int8", "int16", "uint8", "uint16", "uint32"):
+        x = f"convert_long{n}({x})"  # Wraps around, as NumPy does.
+    converted = f"convert_{held(target, width)}({x}{' & 1' if source == 'bool' else ''})"
+    if target == "float16":
+        return f"round_to_half{n}({converted})"
+    return f"as_float{n}({_bfloat_bits(converted, n)} & 0xffff0000u)" if target == "bfloat16" else converted
+
+
+_INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_INFIX |= {"bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
+_COMPARISONS = {"equal": "==", "not_equal": "!=", "less": "<", "less_equal": "<="}
+
+# {0} and {1} are the operands; {zero}, {one} and {bits} have their type.
+_ANY = {op: f"{{0}} {sign} {{1}}" for op, sign in _INFIX.items()} | {
+    "negative": "-{0}",
+    "maximum": "({0} < {1}) | ({1} != {1}) ? {1} : {0}",
+    "minimum": "({0} > {1}) | ({1} != {1}) ? {1} : {0}",
+    "sign": "{0} > {zero} ? {one} : {0} < {zero} ? -{one} : {0}",
+}
+_FLOAT = _ANY | {
+    "abs": "fabs({0})",
+    "power": "pow({0}, {1})",
+    "remainder": "FLOAT_REMAINDER(fmod({0}, {1}), {1})",
+    "floor_divide": "FLOAT_QUOTIENT(fmod({0}, {1}), {0}, {1})",
+}
+_SAFE = "(({1} == {zero}) | (({1} == -{one}) & (-{one} < {zero})) ? {one} : {1})"  # Dividing by 0 or -1 can trap.
+_ROUNDS_DOWN = f"({{0}} % {_SAFE} != {{zero}}) & (({{0}} ^ {{1}}) < {{zero}})"
+_INTEGER = _ANY | {
+    "abs": "{0} < {zero} ? -{0} : {0}",
+    "invert": "~{0}",
+    "left_shift": "({1} < {bits}) & ({1} >= {zero}) ? {0} << {1} : {zero}",
+    "right_shift": "({1} < {bits}) & ({1} >= {zero}) ? {0} >> {1} : {0} < {zero} ? -{one} : {zero}",
+    "remainder": f"{{0}} % {_SAFE} + ({_ROUNDS_DOWN} ? {{1}} : {{zero}})",
+    "floor_divide": "{1} == {zero} ? {zero} : ({1} == -{one}) & (-{one} < {zero}) ? -{0} : "
+    f"{{0}} / {_SAFE} - ({_ROUNDS_DOWN} ? {{one}} : {{zero}})",
+    "power": "integer_power({0}, {1}, {1} < {zero})",
+    **dict.fromkeys(["floor", "ceil", "rint", "trunc"], "{0}"),
+}
+_BOOL = _ANY | {"add": "{0} | {1}", "maximum": "{0} | {1}", "multiply": "{0} & {1}", "minimum": "{0} & {1}"}
+_BOOL |= {"invert": "!{0}", "abs": "{0}", "less": "(!{0}) & {1}", "less_equal": "(!{0}) | {1}"}
+
+
+def scalar_only(node: Node) -> bool:
+    return node.op == "power" and node.dtype not in dtypes.FLOATS
+
+
+def formula(op: str, dtype: str, width: int, *operands: str) -> str:
+    """The C for `op` on variables of one dtype and width."""
+    rules = _FLOAT if dtype in dtypes.FLOATS else _BOOL if dtype == "bool" else _INTEGER
+    if op not in rules:
+        if op in _COMPARISONS:
+            return f"convert_int{suffix(width)}({operands[0]} {_COMPARISONS[op]} {operands[1]})"
+        return f"{op.replace('arc', 'a')}({', '.join(operands)})"
+    numbers = {"zero": 0, "one": 1, "bits": 8 * held_bytes(dtype)}
+    return rules[op].format(*operands, **{name: f"({held(dtype, width)})({n})" for name, n in numbers.items()})
+
+
+def select(condition: str, x: str, y: str, dtype: str, width: int) -> str:
+    if width > 1 and held_bytes(dtype) != 4:
+        condition = f"convert_{_INTEGERS[8 * held_bytes(dtype)]}{width}({condition})"
+    return f"{condition} ? {x} : {y}"
+
+
+def expression(node: Node, width: int, operands: list[str]) -> str:
+    if node.op == "cast":
+        return _cast(operands[0], node.inputs[0].dtype, node.dtype, width)
+    if node.op == "where":
+        return select(operands[0], operands[1], operands[2], node.dtype, width)
+    return formula(node.op, node.inputs[0].dtype, width, *operands)
+
+
+def hash_statements(name: str, counter: str, first_key: str, second_key: str) -> str:
+    """Leaves the `hash` primitive in the variable `name`."""
+    mix = " ".join(f"{name} *= {n}u;" if i % 2 else f"{name} ^= {name} >> {n};" for i, n in enumerate(MIX))
+    return f"{name} = {counter} + {first_key}; {mix} {name} ^= {second_key}; {mix}"

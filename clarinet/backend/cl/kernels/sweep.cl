@@ -1,0 +1,47 @@
+<%namespace name="common" file="/common.cl"/>\
+<%
+    outer, rows, columns = kernel.table
+    width, across, slots = kernel.width, kernel.across, kernel.slots
+    turns = kernel.hardware.threads // across
+    emit.count("rows", rows)
+    emit.count("rows_per_tile", kernel.rows_per_tile)
+    table = variable("table", outer)
+%>\
+% if kernel.commits:
+if (*fault) return;
+% endif
+const index_t first_vector = (count_t)tile % ${kernel.blocks} * ${across * slots} + thread % ${across};
+% if outer > 1:
+const index_t table = (count_t)tile / ${kernel.blocks * kernel.parts};
+const index_t part = (count_t)tile / ${kernel.blocks} % ${kernel.parts};
+% else:
+const index_t part = (count_t)tile / ${kernel.blocks};
+% endif
+const index_t end = min(rows, (part + 1) * rows_per_tile);
+${common.start_sums(slots, width)}\
+% if kernel.sums and turns > 1:
+#pragma unroll 4
+% endif
+for (index_t row = part * rows_per_tile + thread / ${across}; row < end; row += ${turns})
+for (int slot = 0; slot < ${slots}; slot++) {
+const index_t vector = first_vector + slot;
+<%call expr="common.column('vector', columns, width)" args="column">\
+${kernel.epilogue(emit, (table * rows + variable("row", max(rows, 2))) * columns + column, slot="slot")}\
+</%call>\
+}
+% if kernel.flat:
+<% emit.count("size", kernel.size) %>\
+if ((part + 1) * rows_per_tile > rows)
+for (index_t last = rows * ${columns} + thread; last < size; last += ${kernel.hardware.threads})
+${kernel.epilogue(emit, variable("last", kernel.size))}
+% endif
+% if kernel.sums:
+${common.merge_threads(kernel.sums, f"thread / {across}", turns, across, width)}\
+if (thread < ${across})
+for (int slot = 0; slot < ${slots}; slot++) {
+const index_t vector = first_vector + slot;
+<%call expr="common.column('vector', columns, width)" args="column">\
+${kernel.conclusion(emit, (table * kernel.parts + variable("part", kernel.parts)) * columns + column, "slot")}\
+</%call>\
+}
+% endif

@@ -1,0 +1,139 @@
+"""Fused elementwise work, with sums over rows. Pooling, batch norm, dropout and optimizer updates are all sweeps."""
+
+from collections.abc import Container, Sequence
+
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.body import Body, Sum, ceil_div, power_of_two
+from clarinet.backend.cl.kernels.emitter import Emitter, width_of
+from clarinet.backend.cl.kernels.index import Index, lanes, variable
+from clarinet.graph import Node, walk
+
+CPU_TILE = 16384  # Elements: enough to hide the cost of starting a tile.
+
+
+class Sweep(Body):
+    """Passes over an (outer, rows, columns) table in vectors along the columns.
+
+    A tile is `rows_per_tile` rows of a block of columns. In it, `across` threads stand side by side, each with `slots`
+    vectors, and the others take turns at the rows. Without sums the table may be flat: rows of one block, and a tail.
+    """
+
+    template = "sweep.cl"
+
+    def __init__(self, hardware: Hardware, size: int, commits: bool = False) -> None:
+        super().__init__(hardware, size)
+        self.commits = commits
+        self.table: tuple[int, ...] = ()
+        self.results: list[Node] = []  # What is computed from finished sums.
+        self.finishes = False
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return "update" if self.commits else "reduce" if self.sums else "map"
+
+    @property
+    def result(self) -> Index:
+        """It stays a variable when there is one result, so that no element's index can equal it."""
+        return variable("result", max(self.table[0] * self.table[2], 2))
+
+    def place(self, node: Node) -> Index | None:
+        if self.finishes and node.size == self.table[0] * self.table[2]:
+            return self.result
+        return super().place(node)
+
+    def add(self, node: Node) -> None:
+        self.values[node] = self.place(node)
+        (self.results if self.finishes and self.values[node] == self.result else self.members).append(node)
+
+    def can_reduce(self, node: Node) -> bool:
+        operand = node.inputs[0]
+        return node.op != "reduce_rows" and operand.size == self.size and self.table in ((), operand.shape)
+
+    def reduce(self, node: Node) -> Sum | None:
+        if not self.sums:
+            self._tile_sums(node.inputs[0].shape, whole=False)
+        return self.finish(node) if self.finishes else super().reduce(node)
+
+    def finish(self, node: Node, partials: Sequence[Node] = ()) -> None:
+        """Takes on a reduction whose rows each tile sees whole: those of its operand, or else its `partials`."""
+        if not self.sums and partials:
+            self._tile_sums(partials[0].shape, whole=True)
+        self.sums.append(Sum(node, f"sum{len(self.sums)}", partials))
+        self.values[node] = self.result
+
+    def _tile_sums(self, table: tuple[int, ...], whole: bool) -> None:
+        hardware = self.hardware
+        outer, rows, columns = self.table = table
+        self.width = min(hardware.width, power_of_two(columns))
+        if hardware.cpu:
+            self._tile_columns(1, 32)
+            parts = min(ceil_div(8 * hardware.cores, outer * self.blocks), ceil_div(self.size, 8 * CPU_TILE))
+            parts = max(parts, ceil_div(rows, 1 << 14))  # A long float sum loses digits.
+        else:
+            self._tile_columns(
+                max(min(8, 4096 // rows), hardware.threads // power_of_two(rows), 1) if whole or rows <= 256 else 16, 1
+            )
+            turns = ceil_div(rows, hardware.threads // self.across)
+            parts = 1 if turns <= 16 else min(ceil_div(4 * hardware.cores, outer * self.blocks), ceil_div(turns, 4))
+        self.rows_per_tile = ceil_div(rows, 1 if whole else parts)
+        self.parts = ceil_div(rows, self.rows_per_tile)
+        self.finishes = self.parts == 1
+
+    def _tile_columns(self, threads: int, slots: int) -> None:
+        vectors = ceil_div(self.table[2], self.width)
+        self.across = min(power_of_two(vectors), power_of_two(threads), self.hardware.threads)
+        self.blocks = ceil_div(vectors, self.across * slots)
+        self.slots = ceil_div(vectors, self.across * self.blocks)
+
+    def prepare(self, kept: Container[Node]) -> None:
+        hardware = self.hardware
+        self.flat = False
+        if not self.sums:
+            self.width, columns = self._best_layout(kept)
+            self.flat = columns is None
+            columns = columns or self.width * hardware.threads
+            self.table = (1, self.size // columns, columns)
+            self._tile_columns(hardware.threads, CPU_TILE // self.width if hardware.cpu else 1)
+            if hardware.cpu:
+                wanted = max(CPU_TILE, self.size // (32 * hardware.cores))
+                self.rows_per_tile = ceil_div(wanted, self.slots * self.width)
+            else:
+                self.rows_per_tile = hardware.threads // self.across
+            self.parts = max(ceil_div(self.table[1] + (self.size % columns > 0), self.rows_per_tile), 1)
+        self.tiles = self.table[0] * self.parts * self.blocks
+        self.local_bytes = 0 if hardware.cpu else self.scratch_for_sums(self.width)
+
+    def _best_layout(self, kept: Container[Node]) -> tuple[int, int | None]:
+        """The vector width and the row length (None: flat) at which the fewest vectors are built lane by lane."""
+
+        def gathers(width: int, columns: int) -> int:
+            emitter = Emitter(kept)
+            block = emitter.block()
+            vector = variable("vector", max(columns // width, 1)) * width + lanes(min(width, columns), width)
+            for node in self.members:
+                block.known[node] = block.compute(node, variable("row", self.size // columns + 1) * columns + vector)
+            return emitter.gathers
+
+        width = self.hardware.width
+        if self.size == 1:
+            return 1, None
+        if (fewest := gathers(width, width)) == 0:
+            return width, None
+        nodes = walk(self.members, lambda node: node.inputs if node in self.members or node not in kept else ())
+        lengths = {node.shape[-1] for node in nodes if node.ndim > 1 and self.size % node.shape[-1] == 0}
+        best: tuple[int, int | None] = (width if self.hardware.cpu else 1, None)
+        for columns in sorted(lengths - {1}, reverse=True):
+            narrowed = min(width, power_of_two(columns))
+            if (count := gathers(narrowed, columns)) < fewest:
+                fewest, best = count, (narrowed, columns)
+        return best
+
+    def conclusion(self, emitter: Emitter, index: Index, slot: object = 0) -> str:
+        if not self.finishes:
+            return super().conclusion(emitter, index, slot)
+        block = emitter.block()
+        for total in self.sums:
+            finished = total.reducer.finish(total.state(slot))
+            block.known[total.node] = block.define(total.node.dtype, width_of(index), finished)
+        self.compute(block, [*block.known, *self.results], index)
+        return str(block)

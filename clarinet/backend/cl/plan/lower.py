@@ -1,0 +1,177 @@
+"""Rewrites a graph into the ops that kernels exist for, in the shapes that they take."""
+
+import math
+from collections.abc import Callable
+
+from clarinet import graph
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels import ordered
+from clarinet.backend.cl.kernels.body import Body, ceil_div
+from clarinet.backend.cl.kernels.cpu import conv as cpu_conv
+from clarinet.backend.cl.kernels.cpu import gemm as cpu_gemm
+from clarinet.backend.cl.kernels.gpu import gemm as gpu_gemm
+from clarinet.backend.cl.kernels.scalars import HALVES
+from clarinet.graph import Graph, Node, Window
+from clarinet.graph.program import expand
+from clarinet.graph.simplify import simplify
+
+FOLD_ROWS = 9  # A reduction this short is unrolled into the expression that uses it.
+LONG_ROW = 8192
+BLOCK = 1024
+
+
+def families(hardware: Hardware) -> dict[str, Callable[[Hardware, Node], Body]]:
+    """The body for each op that has one to itself."""
+    return {
+        "gemm": cpu_gemm.Gemm if hardware.cpu else gpu_gemm.Gemm,
+        "direct_conv": cpu_conv.Conv,
+        "direct_filter_gradient": cpu_conv.FilterGradient,
+        "scatter": ordered.Scatter,
+        "running_sum": ordered.Cumsum,
+        "merge": ordered.Merge,
+    }
+
+
+def lower(source: Graph, hardware: Hardware) -> Graph:
+    def rule(node: Node) -> Node:
+        simpler = simplify(node)
+        if simpler is not node:
+            return simpler
+        if node.dtype == "float64" and not hardware.fp64:
+            raise TypeError("This device has no float64. Cast to float32, or use the NumPy backend.")
+        if node.dtype in HALVES and node.op in ("reduce", "variance", "scatter", "cumsum"):
+            inputs = [graph.cast(node.inputs[0], "float32"), *node.inputs[1:]]
+            return graph.cast(Node(node.op, inputs, node.shape, "float32", **node.params), node.dtype)
+        return _RULES[node.op](node, hardware) if node.op in _RULES else node
+
+    return source.rewritten(rule)
+
+
+def _table(x: Node, first: int, last: int) -> Node:
+    """`x` as (outer, rows, columns), where the rows are its axes from `first` to `last`."""
+    return graph.reshape(
+        x, [math.prod(part) for part in (x.shape[:first], x.shape[first : last + 1], x.shape[last + 1 :])]
+    )
+
+
+def _reduce(node: Node, hardware: Hardware) -> Node:
+    x, axes = node.inputs[0], node.params["axes"]
+    combine = node.params.get("combine", "variance")
+    gap = next((a for a in reversed(range(axes[0], axes[-1])) if a not in axes and x.shape[a] > 1), None) if axes else 0
+    if gap is not None:
+        if node.op == "variance":
+            return expand(node)
+        inner = graph.reduce(x, combine, [axis for axis in axes if axis > gap])
+        return graph.reduce(inner, combine, [axis for axis in axes if axis < gap])
+    table = _table(x, axes[0], axes[-1])
+    outer, rows, columns = table.shape
+    along_rows = columns == 1 and axes[0] > 0
+    if node.op == "variance" and (columns == 1 or rows <= FOLD_ROWS):
+        return expand(node)
+    if columns == 1 and rows > LONG_ROW and outer < 2 * hardware.cores:
+        return graph.reshape(_reduce_long_rows(table, combine), node.shape)
+    op = "reduce_rows" if along_rows else "fold" if rows <= FOLD_ROWS else "reduce_columns"
+    return graph.reshape(Node(op, [table], (outer, 1, columns), node.dtype, combine=combine), node.shape)
+
+
+def _reduce_long_rows(table: Node, combine: str) -> Node:
+    """Folds a few long rows into blocks first, so that they are shared among cores and lanes."""
+    outer, rows, _ = table.shape
+    whole = rows // BLOCK * BLOCK
+    blocks = graph.reduce(
+        graph.reshape(graph.narrow(table, 1, range(whole)), (outer, rows // BLOCK, BLOCK)), combine, [1]
+    )
+    rest = graph.narrow(table, 1, range(whole, rows))
+    return graph.reduce(graph.concatenate([graph.reshape(blocks, (outer, BLOCK, 1)), rest], 1), combine, [1])
+
+
+def _summed(node: Node, runs: Node) -> Node:
+    """`node`, from its shares along the first axis of `runs`."""
+    return graph.reshape(graph.cast(graph.reduce(runs, "add", [0]), node.dtype), node.shape)
+
+
+def _share_dtype(node: Node, shares: int) -> str:
+    return "float32" if node.dtype in HALVES and shares > 1 else node.dtype
+
+
+def _matmul(node: Node, hardware: Hardware) -> Node:
+    if node.dtype == "bool":
+        return graph.cast(graph.matmul(*(graph.cast(x, "int32") for x in node.inputs)), "bool")
+    batch, (m, k), n = math.prod(node.shape[:-2]), node.inputs[0].shape[-2:], node.shape[-1]
+    splits = (cpu_gemm if hardware.cpu else gpu_gemm).Gemm.splits_for(hardware, node.dtype, batch, m, n, k)
+    return _summed(node, Node("gemm", node.inputs, (splits, batch, m, n), _share_dtype(node, splits)))
+
+
+def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Window] | None:
+    """A convolution's operands and window in two dimensions, if the CPU's direct kernels are the better way."""
+    sliding: Window = node.params["sliding"]
+    if not hardware.cpu or groups > 1 or len(sliding.size) > 2 or math.prod(sliding.size) == 1:
+        return None
+    if len(sliding.size) == 2:
+        return list(node.inputs), sliding
+    flat = Window((1, *sliding.size), (1, *sliding.strides), (1, *sliding.dilation), ((0, 0), *sliding.padding))
+    return [graph.reshape(x, (x.shape[0], 1, *x.shape[1:])) for x in node.inputs], flat
+
+
+def _conv(node: Node, hardware: Hardware) -> Node:
+    if planar := _planar(node, hardware, node.inputs[0].shape[-1] // node.inputs[1].shape[-2]):
+        (x, kernel), sliding = planar
+        body = cpu_conv.Conv(hardware, Node("direct_conv", [x], node.shape, node.dtype, sliding=sliding))
+        if body.fits:
+            packed = body.packed(kernel)
+            if not (body.filters == packed.shape[-1] and node.inputs[1].op == "input" and kernel.dtype == packed.dtype):
+                packed = copy(packed)
+            return Node("direct_conv", [x, packed], node.shape, node.dtype, sliding=sliding)
+    return expand(node)
+
+
+def _filter_gradient(node: Node, hardware: Hardware) -> Node:
+    if planar := _planar(node, hardware, node.params["groups"]):
+        operands, sliding = planar
+
+        def shares(count: int) -> Node:
+            shape = (count, *node.shape)
+            return Node("direct_filter_gradient", operands, shape, _share_dtype(node, count), sliding=sliding)
+
+        body = cpu_conv.FilterGradient(hardware, shares(1))
+        if body.fits:
+            return _summed(node, shares(body.runs))
+    return expand(node)
+
+
+def _cumsum(node: Node, hardware: Hardware) -> Node:
+    table = _table(node.inputs[0], node.params["axis"], node.params["axis"])
+    outer, rows, columns = table.shape
+    if rows <= BLOCK:
+        return graph.reshape(Node("running_sum", [table], table.shape, node.dtype), node.shape)
+    # Sum within blocks, and add to each the total of the blocks before it.
+    length = BLOCK // 8
+    count = ceil_div(rows, length)
+    padded = graph.pad(table, [(0, 0), (0, count * length - rows), (0, 0)])
+    within = graph.cumsum(graph.reshape(padded, (outer, count, length, columns)), 2)
+    totals = graph.cumsum(graph.narrow(within, 2, range(length - 1, length)), 1)
+    whole = within + graph.broadcast(graph.pad(totals, [(0, 0), (1, -1), (0, 0), (0, 0)]), within.shape)
+    return graph.reshape(graph.narrow(graph.reshape(whole, padded.shape), 1, range(rows)), node.shape)
+
+
+def _argsort(node: Node, hardware: Hardware) -> Node:
+    order = graph.broadcast(graph.iota(node.shape[-1]), node.shape)
+    for doubling in range((node.shape[-1] - 1).bit_length()):
+        order = Node("merge", [node.inputs[0], order], node.shape, node.dtype, run=1 << doubling)
+    return order
+
+
+def copy(x: Node) -> Node:
+    """`x`, laid out in memory."""
+    return Node("copy", [x], x.shape, x.dtype)
+
+
+_RULES: dict[str, Callable[[Node, Hardware], Node]] = {
+    "reduce": _reduce,
+    "variance": _reduce,
+    "matmul": _matmul,
+    "conv": _conv,
+    "conv_filter_gradient": _filter_gradient,
+    "cumsum": _cumsum,
+    "argsort": _argsort,
+}

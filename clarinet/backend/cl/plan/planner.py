@@ -1,0 +1,96 @@
+"""Runs the planning passes, and orders the bodies into launches."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.body import Body
+from clarinet.backend.cl.kernels.launch import Routine
+from clarinet.backend.cl.plan import memory
+from clarinet.backend.cl.plan.fuse import Fusion
+from clarinet.backend.cl.plan.keep import choose_kept
+from clarinet.backend.cl.plan.lower import copy, families, lower
+from clarinet.graph import Graph, Node, walk
+
+FLOPS_PER_BYTE = 8
+
+
+@dataclass
+class Plan:
+    """The bodies of each launch, in order. Values other than `inputs` and `outputs` have `places` in `arenas`."""
+
+    hardware: Hardware
+    inputs: Sequence[Node]
+    outputs: Sequence[Node]
+    launches: list[list[Routine]]
+    places: dict[Node, tuple[int, int]]
+    arenas: list[int]
+    resident: bool  # The only launch is one group, which runs the bodies in order.
+    wide: bool  # Indices take 64 bits.
+
+
+def plan(source: Graph, hardware: Hardware) -> Plan:
+    # A step that one core finishes sooner than it could be launched piece by piece stays on that core.
+    resident = _work(source) < (6e6 if hardware.cpu else 0)
+    if resident:
+        hardware = replace(hardware, cores=1)
+    lowered = lower(source, hardware)
+    outputs: list[Node] = []
+    for node in lowered.outputs:
+        outputs.append(copy(node) if node.op == "input" or node in outputs else node)
+    commits = [Node("commit", [new], new.shape, new.dtype, target=old) for old, new in lowered.updates.items()]
+    nodes = walk(node for node in (*outputs, *commits) if node.size)
+    kinds = families(hardware)
+    anchored = {node: kinds[node.op](hardware, node) for node in nodes if node.op in kinds}
+    fusion = Fusion(hardware, choose_kept(nodes, anchored, set(outputs)), anchored)
+    stored = set(outputs).union(*fusion.reads.values())
+    by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
+    levels = [[_routine(body, fusion.kept, stored) for body in bodies] for _, bodies in by_level]
+    launches = (
+        [[routine] for level in levels for routine in level]
+        if resident
+        else [launch for level in levels for launch in _share(level, hardware)]
+    )
+    outside = {*source.inputs, *outputs}
+    touched = [
+        dict.fromkeys(x for routine in launch for x in routine.buffers if x not in outside) for launch in launches
+    ]
+    places, arenas = memory.place([list(nodes) for nodes in touched], hardware.allocation_bytes)
+    if resident and launches:
+        launches = [[routine for launch in launches for routine in launch]]
+    wide = hardware.cpu or any(node.size >= 2**31 - 2**20 for node in nodes)
+    return Plan(hardware, source.inputs, outputs, launches, places, arenas, resident, wide)
+
+
+def _work(source: Graph) -> float:
+    """A rough count of the operations in the unfused graph."""
+    total = 0
+    for node in source.nodes():
+        if node.op == "matmul":
+            total += 2 * node.size * node.inputs[0].shape[-1]
+        elif node.op == "conv" or node.op == "conv_filter_gradient":
+            total += 2 * node.size * node.inputs[1].size // max(node.shape[-1], 1)
+        elif node.inputs and node.op not in ("reshape", "broadcast"):
+            total += 4 * max(node.size, 0 if node.op in ("take", "slice") else node.inputs[0].size)
+    return total
+
+
+def _routine(body: Body, kept: set[Node], stored: set[Node]) -> Routine:
+    code = body.code(kept, stored)
+    made = [*body.values, *(total.node for total in body.sums)]
+    scopes = [node.inputs[0].scope if node.op == "commit" else node.scope for node in made]
+    return Routine(body.name, code, body.tiles, body.local_bytes, body.flops, [x for x in dict.fromkeys(scopes) if x])
+
+
+def _share(level: list[Routine], hardware: Hardware) -> list[list[Routine]]:
+    """Independent bodies share a launch, the longest tiles first. A large one gains nothing by it, and goes alone."""
+
+    def work(routine: Routine) -> int:
+        return routine.flops + FLOPS_PER_BYTE * routine.bytes
+
+    large = (4e7 if hardware.cpu else 2e7) * hardware.cores
+    alone = [routine for routine in level if work(routine) > large and routine.name != "update"]
+    shared = [routine for routine in level if all(routine is not other for other in alone)]
+    shared.sort(key=lambda routine: not routine.flops)
+    return [[routine] for routine in alone] + ([shared] if shared else [])

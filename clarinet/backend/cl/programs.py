@@ -1,0 +1,58 @@
+"""Builds programs, and keeps their binaries in the user's cache folder."""
+
+import contextlib
+import hashlib
+import os
+import uuid
+import warnings
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import pyopencl as cl
+
+from clarinet import settings
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.launch import Launch, program
+
+MAX_KERNELS = 8192
+_DIGEST_BYTES = 32
+
+
+class Programs:
+    def __init__(self, context: cl.Context) -> None:
+        self.context = context
+        (self.device,) = context.devices
+        platform = self.device.platform
+        self._identity = "\n".join([platform.version, self.device.name, self.device.driver_version])
+        # PoCL compiles a kernel at its first launch, into a cache of its own. Asking for a binary compiles it twice.
+        self._use_disk = platform.name != "Portable Computing Language"
+        self._built: OrderedDict[tuple[str, bool], cl.Program] = OrderedDict()
+
+    def kernels(self, launches: Sequence[Launch], hardware: Hardware, wide: bool) -> list[cl.Kernel]:
+        """A new kernel object for each launch. Those not built before are built as one program, which is quicker."""
+        if missing := [launch for launch in launches if (launch.name, wide) not in self._built]:
+            built = self._build(program(missing, hardware, wide), hardware)
+            self._built.update({(launch.name, wide): built for launch in missing})
+        kernels = [cl.Kernel(self._built[launch.name, wide], launch.name) for launch in launches]
+        while len(self._built) > MAX_KERNELS:
+            self._built.popitem(last=False)
+        return kernels
+
+    def _build(self, source: str, hardware: Hardware) -> cl.Program:
+        key = hashlib.sha256(f"{self._identity}\n{hardware.width}\n{source}".encode()).hexdigest()
+        path = settings.cache_folder() / "programs" / key
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+            # A cache that is missing, corrupt or read-only costs only time.
+            with contextlib.suppress(OSError, cl.Error):
+                entry = path.read_bytes()
+                if hashlib.sha256(entry[_DIGEST_BYTES:]).digest() == entry[:_DIGEST_BYTES]:
+                    return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build()
+            built = cl.Program(self.context, source).build(cache_dir=False)
+        if self._use_disk:
+            (binary,) = built.binaries
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                partial = path.with_suffix(f".{uuid.uuid4().hex}")
+                partial.write_bytes(hashlib.sha256(binary).digest() + binary)
+                os.replace(partial, path)
+        return built

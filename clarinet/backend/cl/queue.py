@@ -1,0 +1,87 @@
+"""The device's one in-order queue, and the fault words that its kernels report to."""
+
+import os
+import threading
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from clarinet.backend.cl.kernels.emitter import Check
+from clarinet.backend.cl.memory import Memory
+from clarinet.backend.interface import Watch
+
+LEAD_SECONDS = 0.05  # About how far the host may run ahead of the device.
+MAX_MARKS = 256
+
+
+class Queue:
+    """`with queue as commands:` keeps other threads from queueing in between."""
+
+    def __init__(self, context: cl.Context) -> None:
+        self.commands = cl.CommandQueue(context)
+        self._lock = threading.RLock()
+        self._process = os.getpid()
+        self._marks: deque[tuple[float, cl.Event]] = deque()
+        self.codes: dict[Check, int] = {}
+
+    def __enter__(self) -> cl.CommandQueue:
+        if os.getpid() != self._process:
+            raise RuntimeError('OpenCL does not survive `fork`. Start worker processes with the "spawn" method.')
+        self._lock.acquire()
+        return self.commands
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    def mark(self, event: cl.Event) -> None:
+        """Holds the event of some queued work, and waits for old work. That keeps Ctrl-C prompt."""
+        now = time.monotonic()
+        self._marks.append((now, event))
+        while len(self._marks) > 2 and (len(self._marks) > MAX_MARKS or self._marks[0][0] < now - LEAD_SECONDS):
+            self._marks.popleft()[1].wait()
+
+    def write(self, buffer: cl.MemoryObjectHolder, offset: int, value: NDArray[Any]) -> None:
+        if value.size:
+            data = np.ascontiguousarray(value).reshape(-1).view("uint8")
+            with self as commands:
+                self.mark(cl.enqueue_copy(commands, buffer, data, dst_offset=offset, is_blocking=False))
+
+    def read(self, value: NDArray[Any], buffer: cl.MemoryObjectHolder, offset: int) -> None:
+        if value.size:
+            with self as commands:
+                cl.enqueue_copy(commands, value.reshape(-1).view("uint8"), buffer, src_offset=offset)
+                self._marks.clear()
+
+    def fault_code(self, check: Check) -> int:
+        return self.codes.setdefault(check, len(self.codes) + 1)
+
+
+class FaultWord(Watch):
+    """Two longs on the device: the code of the first failed check, and its value."""
+
+    def __init__(self, queue: Queue, memory: Memory) -> None:
+        super().__init__()
+        self._queue = queue
+        with queue:
+            self.allocation = memory.allocate(16)
+            self.clear()
+
+    def clear(self) -> None:
+        self._queue.write(self.allocation.buffer, 0, np.zeros(2, "int64"))
+        self.error, self.unread = None, False
+
+    def check(self) -> None:
+        if self.unread and not self.error:
+            word = np.empty(2, "int64")
+            self.unread = False
+            self._queue.read(word, self.allocation.buffer, 0)
+            if word[0]:
+                check = list(self._queue.codes)[word[0] - 1]
+                self.error = check.fault.exception(
+                    word[1].astype("int32").view("float32") if check.floating else word[1]
+                )
+        super().check()
