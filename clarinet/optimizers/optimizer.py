@@ -333,10 +333,7 @@ class Optimizer(Configurable):
 
     def set_weights(self, weights: Sequence[ArrayLike]) -> None:
         """Assigns all of `variables`, or none of them if a value does not fit."""
-        variables = self.variables
-        if len(weights) != len(variables):
-            advice = "" if self.built else " Build it first."
-            raise ValueError(f"The optimizer has {len(variables)} variables, but got {len(weights)} values.{advice}")
+        variables = self._expecting(len(weights))
         arrays = [host_array(value, variable.dtype) for variable, value in zip(variables, weights, strict=True)]
         for variable, array in zip(variables, arrays, strict=True):
             if array.shape != variable.shape:
@@ -347,10 +344,18 @@ class Optimizer(Configurable):
             variable.assign(array)
 
     def save_own_variables(self, store: MutableMapping[str, Any]) -> None:
-        store.update({str(position): variable.numpy() for position, variable in enumerate(self.variables)})
+        store.update({str(position): variable for position, variable in enumerate(self.variables)})
 
     def load_own_variables(self, store: Mapping[str, Any]) -> None:
-        self.set_weights([store[str(position)] for position in range(len(store))])
+        for position, variable in enumerate(self._expecting(len(store))):
+            variable.assign(store[str(position)])
+
+    def _expecting(self, count: int) -> list[Variable]:
+        variables = self.variables
+        if count != len(variables):
+            advice = "" if self.built else " Build it first."
+            raise ValueError(f"The optimizer has {len(variables)} variables, but got {count} values.{advice}")
+        return variables
 
     def _argument(self, name: str, given: Any) -> Any:
         if name == "learning_rate":

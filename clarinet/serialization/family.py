@@ -49,9 +49,7 @@ class Family:
         return found
 
     def serialize(self, obj: Any) -> Any:
-        """The config of `obj`, or just its name if it is one of our functions."""
-        if inspect.isfunction(obj) and obj in self.names.values():
-            return obj.__name__
+        """The config of `obj`."""
         return serialize_keras_object(obj)
 
     def deserialize(self, config: Any, custom_objects: Mapping[str, Any] | None = None) -> Any:

@@ -40,7 +40,7 @@ def register_all(module: str, namespace: Mapping[str, Any]) -> None:
 
 
 def is_ours(target: Any) -> bool:
-    return bool(target.__module__.partition(".")[0] == "clarinet")
+    return str(getattr(target, "__module__", "")).partition(".")[0] == "clarinet"
 
 
 def lookup(module: str, name: str) -> Any:
