@@ -1,6 +1,7 @@
 """The layers of Keras, and the base class for your own."""
 
 from clarinet.layers.activation import ELU, Activation, LeakyReLU, PReLU, ReLU, Softmax
+from clarinet.layers.attention import AdditiveAttention, Attention
 from clarinet.layers.convolution import (
     Conv1D,
     Conv1DTranspose,
@@ -14,6 +15,7 @@ from clarinet.layers.convolution import (
     SeparableConv2D,
 )
 from clarinet.layers.dense import Dense, EinsumDense
+from clarinet.layers.embedding import Embedding
 from clarinet.layers.input_spec import InputSpec
 from clarinet.layers.inputs import Input, InputLayer
 from clarinet.layers.layer import Layer
@@ -35,6 +37,7 @@ from clarinet.layers.merging import (
     multiply,
     subtract,
 )
+from clarinet.layers.multi_head import GroupedQueryAttention, MultiHeadAttention
 from clarinet.layers.normalization import (
     BatchNormalization,
     GroupNormalization,
@@ -42,6 +45,7 @@ from clarinet.layers.normalization import (
     RMSNormalization,
     UnitNormalization,
 )
+from clarinet.layers.plumbing import Identity, Lambda, Masking, Pipeline
 from clarinet.layers.pooling import (
     AveragePooling1D,
     AveragePooling2D,
@@ -56,7 +60,25 @@ from clarinet.layers.pooling import (
     MaxPooling2D,
     MaxPooling3D,
 )
-from clarinet.layers.preprocessing.scaling import Rescaling
+from clarinet.layers.preprocessing.augmentation import (
+    RandomCrop,
+    RandomFlip,
+    RandomRotation,
+    RandomShear,
+    RandomTranslation,
+    RandomZoom,
+)
+from clarinet.layers.preprocessing.categories import CategoryEncoding, Discretization
+from clarinet.layers.preprocessing.color import (
+    AutoContrast,
+    RandomBrightness,
+    RandomContrast,
+    RandomGrayscale,
+    RandomHue,
+    RandomInvert,
+)
+from clarinet.layers.preprocessing.images import CenterCrop, Resizing
+from clarinet.layers.preprocessing.scaling import Normalization, Rescaling
 from clarinet.layers.regularization import (
     ActivityRegularization,
     AlphaDropout,
@@ -82,6 +104,7 @@ from clarinet.layers.reshaping import (
     ZeroPadding2D,
     ZeroPadding3D,
 )
+from clarinet.layers.wrappers import SpectralNormalization, TimeDistributed, Wrapper
 from clarinet.serialization import Family
 
 Convolution1D = Conv1D
@@ -104,6 +127,7 @@ GlobalMaxPool3D = GlobalMaxPooling3D
 GlobalAvgPool1D = GlobalAveragePooling1D
 GlobalAvgPool2D = GlobalAveragePooling2D
 GlobalAvgPool3D = GlobalAveragePooling3D
+GroupQueryAttention = GroupedQueryAttention
 
 _family = Family("layer", "keras.layers", globals(), accepts=lambda found: isinstance(found, Layer))
 serialize, deserialize = _family.serialize, _family.deserialize

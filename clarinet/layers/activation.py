@@ -44,6 +44,8 @@ class ReLU(_Pointwise):
 class LeakyReLU(_Pointwise):
     """`x` above zero, and `negative_slope * x` below it."""
 
+    _unsaved = ("alpha",)
+
     def __init__(self, negative_slope: float = 0.3, **kwargs: Any) -> None:
         negative_slope = kwargs.pop("alpha", negative_slope)  # Its name in Keras 2.
         super().__init__(**kwargs)
@@ -51,11 +53,6 @@ class LeakyReLU(_Pointwise):
 
     def call(self, inputs: Tensor) -> Any:
         return activations.leaky_relu(inputs, self.negative_slope)
-
-    def get_config(self) -> dict[str, Any]:
-        config = super().get_config()
-        config.pop("alpha", None)
-        return config | {"negative_slope": self.negative_slope} if "negative_slope" in config else config
 
 
 class ELU(_Pointwise):

@@ -21,6 +21,9 @@ from clarinet.layers.owner import Owner
 from clarinet.layers.weight import Weight
 from clarinet.serialization import Configurable, unique_name
 
+_DECLARING = ("input_shape", "input_dim", "batch_input_shape")
+_SILENT_DEFAULTS = {"autocast": True, "activity_regularizer": None, **dict.fromkeys(_DECLARING)}
+
 
 class Layer(Owner, Configurable):
     """A function with weights. A subclass makes them in `build(input_shape)` and computes in `call(inputs)`.
@@ -33,6 +36,7 @@ class Layer(Owner, Configurable):
     supports_masking = False  # Whether `compute_mask` gives the masks of the outputs.
     casts_inputs = True  # False for a layer that takes its inputs in any dtype, such as indices or pixels.
     input_spec: Any = None
+    _unsaved: tuple[str, ...] = ()  # The constructor's arguments that a config leaves out.
     _building = False
 
     def __init__(
@@ -50,6 +54,8 @@ class Layer(Owner, Configurable):
         if name is not None and (not isinstance(name, str) or "/" in name):
             raise ValueError(f'A layer\'s name is a string without "/", but got {name!r}.')
         self.name = name or unique_name(type(self).__name__)
+        declared = zip(_DECLARING, (input_shape, input_dim, batch_input_shape), strict=True)
+        self._unsaved += tuple(name for name, value in declared if value is not None)  # A saved model has an Input.
         if input_shape is not None or input_dim is not None:
             batch_input_shape = (None, input_dim) if input_shape is None else (None, *input_shape)
         # With this, the first layer of a Sequential model stands in for an Input.
@@ -341,10 +347,9 @@ class Layer(Owner, Configurable):
 
     def get_config(self) -> dict[str, Any]:
         config = super().get_config()
-        for name in ("input_shape", "input_dim", "batch_input_shape"):
-            if name not in _parameters(type(self).__init__) or type(self).__init__ is Layer.__init__:
-                config.pop(name, None)  # A saved model has an InputLayer for this.
-        for name, default in (("autocast", True), ("activity_regularizer", None)):
+        for name in self._unsaved:
+            config.pop(name, None)
+        for name, default in _SILENT_DEFAULTS.items():
             if config.get(name) is default:
                 config.pop(name, None)
         if "dtype" in config:

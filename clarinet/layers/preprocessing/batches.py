@@ -1,0 +1,37 @@
+"""Reads the data that a layer adapts to."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clarinet.core.tensor import Readable
+
+_ROWS = 1024  # An array is read this many rows at a time, as it may be a memory map.
+
+
+def batches(data: Any, layer: object, steps: int | None = None) -> Iterator[NDArray[np.float64]]:
+    """The batches of an array, or the first `steps` of an iterable or a PyDataset, without their targets."""
+    if isinstance(data, Readable) or (isinstance(data, list) and not (data and _is_batch(data[0]))):
+        data = np.asarray(data)
+    if hasattr(data, "shape"):
+        source = (data[start : start + _ROWS] for start in range(0, len(data), _ROWS))
+    else:
+        items = data if hasattr(data, "__iter__") else (data[index] for index in range(len(data)))
+        source = (item[0] if isinstance(item, tuple | list) else item for item in itertools.islice(items, steps))
+    empty = True
+    for batch in source:
+        values = np.asarray(batch, "float64")
+        if not np.isfinite(values).all():
+            raise ValueError(f"{layer} cannot adapt to data that holds {values[~np.isfinite(values)][0]}.")
+        if values.size:
+            empty = False
+            yield values
+    if empty:
+        raise ValueError(f"{layer} cannot adapt to empty data.")
+
+
+def _is_batch(item: Any) -> bool:
+    return bool(getattr(item[0] if isinstance(item, tuple) else item, "ndim", 0))
