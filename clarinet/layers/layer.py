@@ -19,7 +19,7 @@ from clarinet.layers.frame import Frame, building, entered, running
 from clarinet.layers.input_spec import check_inputs
 from clarinet.layers.owner import Owner
 from clarinet.layers.weight import Weight
-from clarinet.serialization import Configurable, unique_name
+from clarinet.serialization import Configurable, serialize_keras_object, unique_name
 
 _DECLARING = ("input_shape", "input_dim", "batch_input_shape")
 _SILENT_DEFAULTS = {"autocast": True, "activity_regularizer": None, **dict.fromkeys(_DECLARING)}
@@ -353,7 +353,7 @@ class Layer(Owner, Configurable):
             if config.get(name) is default:
                 config.pop(name, None)
         if "dtype" in config:
-            config["dtype"] = mixed_precision.serialize(self.dtype_policy)
+            config["dtype"] = serialize_keras_object(self.dtype_policy)
         return config
 
     def get_build_config(self) -> dict[str, Any] | None:

@@ -1,11 +1,11 @@
 """Dtype policies, and the one that new layers take."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from clarinet import config
 from clarinet.graph import dtypes
-from clarinet.serialization import unknown_name
+from clarinet.serialization import register, unknown_name
 
 _MIXED = ("mixed_bfloat16", "mixed_float16")
 
@@ -31,6 +31,13 @@ class DTypePolicy:
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name}
 
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(config["name"])
+
+
+for _name in ("DTypePolicy", "FloatDTypePolicy", "Policy"):  # What Keras has called it, newest first.
+    register("keras", DTypePolicy, _name)
 
 _chosen: DTypePolicy | None = None
 
@@ -55,7 +62,3 @@ def get(identifier: Any) -> DTypePolicy:
     if isinstance(identifier, dict):
         identifier = identifier["config"]["name"]
     return DTypePolicy(identifier if isinstance(identifier, str) else dtypes.standardize(identifier))
-
-
-def serialize(policy: DTypePolicy) -> dict[str, Any]:
-    return {"module": "keras", "class_name": "DTypePolicy", "config": policy.get_config(), "registered_name": None}
