@@ -1,0 +1,93 @@
+"""A model's compiled steps, kept for as long as they are true to it."""
+
+import operator
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from clarinet.backend import Watch
+from clarinet.core import Function, Variable
+from clarinet.data import Source
+from clarinet.layers import Layer
+from clarinet.models.logs import Logs, flattened
+from clarinet.optimizers import Optimizer
+
+# The loops' own state, which no step reads, and a flag whose every value has its own traces.
+_IGNORED = ("stop_training", "stop_evaluating", "stop_predicting", "shuffle_seed", "shuffle_count", "_trainable")
+
+
+class _Snapshot:
+    """What a trace takes for granted: the settings and the parts of each layer, and the optimizer's settings."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.revision = self._revision()
+        places = [
+            (vars(layer), name)
+            for layer in model._flatten_layers()
+            for name, value in vars(layer).items()
+            if isinstance(value, int | float | tuple | Layer | Optimizer) and name not in _IGNORED
+        ]
+        self.tables, self.names = zip(*places, strict=True)
+        self.values = list(map(dict.get, self.tables, self.names))
+
+    def holds(self) -> bool:
+        present = map(dict.get, self.tables, self.names)
+        return self.revision == self._revision() and all(map(operator.is_, present, self.values))
+
+    def _revision(self) -> int | None:
+        return getattr(self.model.optimizer, "revision", None)
+
+
+class Steps:
+    """Runs `train_step`, `test_step` and `predict_step`, each as one compiled function unless `run_eagerly` is set."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        # The position in its pass of the batch that each loop takes next. A step that fails leaves it as it was.
+        self.cursors = {mode: Variable(np.int32(0), trainable=False, name="cursor") for mode in ("train", "test")}
+        self._lock = threading.RLock()
+        self._snapshot: _Snapshot | None = None
+        self._functions: dict[bytes, Function] = {}  # One for each choice of what trains.
+        self._function: Function
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Steps, (self.model,)
+
+    def refresh(self) -> None:
+        """Picks the traces for the model as it is now. Those that it has outgrown are dropped."""
+        with self._lock:
+            if self._snapshot and not self._snapshot.holds():
+                self._snapshot, self._functions = None, {}
+            flags = self.model.trainable_flags()
+            self._function = self._functions.get(flags) or self._functions.setdefault(flags, Function(self._traced))
+
+    def run(self, body: Callable[..., Any], *args: Any, watch: Watch | None = None, times: int = 1) -> Any:
+        """Queues `times` calls of `body(self, *args)`, and returns the last result."""
+        if self.model.run_eagerly:
+            return [body(self, *args) for _ in range(times)][-1]
+        return self._function.replay((body, *args), watch=watch, times=times)
+
+    def _traced(self, body: Callable[..., Any], *args: Any) -> Any:
+        with self._lock:
+            result = body(self, *args)
+            # Tracing may have built layers, which adds weights.
+            self._snapshot = _Snapshot(self.model)
+            self._functions.setdefault(self.model.trainable_flags(), self._function)
+        return result
+
+    def in_loop(self, mode: str, source: Source, with_logs: bool) -> Logs | None:
+        """One step of a loop. Its logs are left out, unless asked for, when the metrics can give them later."""
+        cursor = self.cursors[mode]
+        logs = flattened(getattr(self.model, f"{mode}_step")(source.batch(cursor)))
+        cursor.assign_add(1)
+        return logs if with_logs or logs.keys() != flattened(self.model.get_metrics_result()).keys() else None
+
+    def on_batch(self, mode: str, data: Any) -> Logs:
+        self.model.reset_metrics()
+        return flattened(getattr(self.model, f"{mode}_step")(data))
+
+    def predict(self, data: Any) -> Any:
+        return self.model.predict_step(data)

@@ -1,0 +1,3 @@
+"""Names that Keras keeps under `preprocessing`."""
+
+from clarinet.preprocessing import sequence
