@@ -47,7 +47,7 @@ class Programs:
                 entry = path.read_bytes()
                 if hashlib.sha256(entry[_DIGEST_BYTES:]).digest() == entry[:_DIGEST_BYTES]:
                     return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build()
-            built = cl.Program(self.context, source).build(cache_dir=False)
+            built = cl.Program(self.context, source).build("-w", cache_dir=False)
         if self._use_disk:
             (binary,) = built.binaries
             with contextlib.suppress(OSError):

@@ -86,7 +86,8 @@ def assemble(
             cell = f"arguments[{len(values) - first}]"
             if isinstance(argument, Node):
                 buffer, value = address(argument)
-                cell = f"(global {scalars.STORED[argument.dtype]} *)(memory{slots.setdefault(buffer, len(slots))} + {cell})"
+                slot = slots.setdefault(buffer, len(slots))
+                cell = f"(global {scalars.STORED[argument.dtype]} *)(memory{slot} + {cell})"
             elif isinstance(argument, Check):
                 value = fault_code(argument)
             else:

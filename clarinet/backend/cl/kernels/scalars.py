@@ -136,6 +136,9 @@ _BOOL |= {"invert": "!{0}", "abs": "{0}", "less": "(!{0}) & {1}", "less_equal": 
 
 
 def scalar_only(node: Node) -> bool:
+    """Integer powers are loops, and PoCL's `fmod` is wrong on vectors of doubles."""
+    if node.dtype == "float64":
+        return node.op in ("remainder", "floor_divide")
     return node.op == "power" and node.dtype not in dtypes.FLOATS
 
 

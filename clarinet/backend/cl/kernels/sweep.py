@@ -52,7 +52,10 @@ class Sweep(Body):
     def reduce(self, node: Node) -> Sum | None:
         if not self.sums:
             self._tile_sums(node.inputs[0].shape, whole=False)
-        return self.finish(node) if self.finishes else super().reduce(node)
+        if not self.finishes:
+            return super().reduce(node)
+        self.finish(node)
+        return None
 
     def finish(self, node: Node, partials: Sequence[Node] = ()) -> None:
         """Takes on a reduction whose rows each tile sees whole: those of its operand, or else its `partials`."""

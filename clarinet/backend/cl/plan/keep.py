@@ -14,7 +14,7 @@ ALWAYS_KEPT = frozenset({"input", "copy", "commit", "reduce_rows", "reduce_colum
 SPARE_COST = 16  # Arithmetic, in cheap instructions an element, that costs less than a trip through memory.
 MAX_COST = 400
 MAX_LEAVES = 24
-_COSTS = {"constant": 0, "iota": 0, "divide": 4, "hash": 6, "take": 20} | dict.fromkeys(TRANSCENDENTAL, 20)
+_COSTS = {"constant": 0, "iota": 0, "divide": 4, "hash": 6, "take": 10} | dict.fromkeys(TRANSCENDENTAL, 20)
 
 
 @dataclass
@@ -81,6 +81,8 @@ def _worth_keeping(node: Node, expression: Expression, uses: _Uses) -> bool:
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
         return True
+    if node.size == 1 and expression.cost <= 4 and node not in uses.committed and not expression.replaces:
+        return False  # Each user computes it once, outside its loops, and need not wait a launch for it.
     times = uses.times[node]
     if times <= 1 or (len(uses.sinks[node]) == 1 and node not in uses.repeated):
         return False

@@ -89,7 +89,7 @@ def choose(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -
         if count == 1 or k >= 128 * count
     ]
     choices = [(tile, count) for tile in candidates(hardware, dtype) for count in splits]
-    return min(choices, key=lambda choice: cycles(hardware, *choice, batch, m, n, k))
+    return min(choices, key=lambda choice: cycles(hardware, choice[0], choice[1], batch, m, n, k))
 
 
 def cycles(hardware: Hardware, tile: Tile, splits: int, batch: int, m: int, n: int, k: int) -> float:
