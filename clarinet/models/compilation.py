@@ -17,7 +17,7 @@ from clarinet.models.objective import CompiledLoss, CompiledMetrics
 from clarinet.models.steps import Steps
 from clarinet.serialization import deserialize_keras_object, serialize_keras_object
 
-_NON_FINITE_LOSS = graph.Fault(FloatingPointError, "The loss is {value}.")
+_NON_FINITE_LOSS = graph.Fault(FloatingPointError, "The loss is {value}, so the step changed no weight.")
 
 
 class _Compilation:

@@ -128,7 +128,7 @@ class Loop:
             place = step if self.number is None else f"epoch {self.number + 1}, {step}"
             message = f"At {place}: {fault}"
             if isinstance(fault, FloatingPointError):
-                message += f" {self._cause(position)} The weights are as they were before that step."
+                message += f" {self._cause(position)}"
             raise type(fault)(message) from None
 
     def _cause(self, position: int) -> str:

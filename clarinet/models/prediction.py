@@ -91,7 +91,11 @@ def _joined(*batches: NDArray[Any]) -> NDArray[Any]:
 
 def of_no_rows(model: Any, table: Table) -> Any:
     """Empty outputs. Their shapes come from tracing one row, which computes nothing."""
-    rows = [Tensor(graph.placeholder((1, *column.shape[1:]), column.dtype)) for column in table.columns]
+    shapes = [column.shape for column in table.columns]
+    if shapes == [(0,)] and model._inputs is not None:  # An empty list says nothing of its rows.
+        shapes = [[size or 1 for size in model.inputs[0].shape]]
+    pairs = zip(shapes, table.columns, strict=True)
+    rows = [Tensor(graph.placeholder((1, *shape[1:]), column.dtype)) for shape, column in pairs]
     with Trace():
         outputs = model.predict_step(table.structure.unflatten(rows))
     return optree.tree_map(lambda y: np.empty((0, *y.shape[1:]), dtypes.NUMPY[y.dtype]), outputs)

@@ -104,10 +104,10 @@ class Sequential(Model):
         return inputs
 
     def get_config(self) -> dict[str, Any]:
-        config = Layer.get_config(self)
+        policy = serialize_keras_object(self.dtype_policy)
         with sharing():
             layers = serialize_keras_object([*filter(None, [self._input_layer]), *self._stack])
-        return {"name": self.name, "trainable": self.trainable, "dtype": config["dtype"], "layers": layers}
+        return {"name": self.name, "trainable": self.trainable, "dtype": policy, "layers": layers}
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: dict[str, Any] | None = None) -> Self:
