@@ -44,6 +44,12 @@ class Readable(Operators):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.numpy(), dtype)
 
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.numpy().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()  # What is exported is a copy on the host.
+
     def __bool__(self) -> bool:
         return bool(self.numpy())
 
@@ -109,7 +115,8 @@ def evaluate(*tensors: Tensor) -> None:
 
 def host_array(value: Any, dtype: str | None = None) -> NDArray[Any]:
     """A new array of `value`. A number that `dtype` cannot hold is an error."""
-    source = np.asarray(value)
+    dlpack_only = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+    source = np.from_dlpack(value) if dlpack_only else np.asarray(value)
     if source.dtype.kind not in "biuf" and source.dtype.name != "bfloat16":
         raise TypeError(f"A tensor holds numbers, but got {type(value).__name__} data of dtype {source.dtype}.")
     if dtype is None:

@@ -1,13 +1,15 @@
 """Checks the arguments that many ops share, and puts them in one form."""
 
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from clarinet import config, graph
 from clarinet.core import Tensor, TensorLike, convert, promoted
+from clarinet.core.tensor import holds_tensors
 from clarinet.graph import Node, Shape, dtypes
 
 Axes = int | Sequence[int] | None
@@ -65,6 +67,14 @@ def dtype_or_floatx(dtype: Any) -> str:
     return config.floatx() if dtype is None else dtypes.standardize(dtype)
 
 
+def finite_limits(dtype: str) -> tuple[float, float]:
+    """The lowest and the highest value that is not an infinity."""
+    if dtype not in dtypes.FLOATS:
+        return dtypes.limits(dtype)
+    largest = float(ml_dtypes.finfo(dtypes.NUMPY[dtype]).max)
+    return -largest, largest
+
+
 def floats(x: TensorLike) -> Tensor:
     """`x` as a tensor of floats: integers become floatx."""
     x = convert(x)
@@ -112,3 +122,15 @@ def checked_indices(indices: TensorLike, size: int) -> Node:
     fault = graph.Fault(IndexError, f"Index {{value}} is out of range for an axis of size {size}.")
     node = graph.cast(graph.require(node, within(node, -size if signed else 0, size), fault), "int32")
     return graph.where(graph.apply("less", node, 0), node + size, node) if signed else node
+
+
+def checked(x: TensorLike, valid: Callable[[Any], Any], message: str, error: type[Exception] = ValueError) -> Tensor:
+    """`x` as a tensor whose elements are `valid`. Host values are checked now, and tensors when they are computed."""
+    fault = graph.Fault(error, message)
+    if holds_tensors(x):
+        tensor = widened(convert(x))
+        return Tensor(graph.require(tensor.node, valid(tensor).node, fault))
+    values = np.asarray(x)
+    if (invalid := values[~valid(values)]).size:
+        raise fault.exception(invalid[0])
+    return convert(x)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clarinet import graph
 from clarinet.core import KerasTensor, Tensor, TensorLike, convert, operation
 from clarinet.core.tensor import holds_tensors
 from clarinet.graph import dtypes
-from clarinet.ops.arguments import dense_only
+from clarinet.ops.arguments import dense_only, finite_limits, widened
 
 
 @operation
@@ -31,6 +32,21 @@ def cast(x: TensorLike, dtype: Any) -> Tensor:
     if not holds_tensors(x):
         x = np.asarray(x).astype(dtypes.NUMPY[dtypes.standardize(dtype)])
     return convert(x, dtype)
+
+
+@operation
+def saturate_cast(x: TensorLike, dtype: Any) -> Tensor:
+    """`cast`, except that a value beyond the range of `dtype` becomes its nearest end."""
+    node, target = widened(convert(x)).node, dtypes.standardize(dtype)
+    result = graph.cast(node, target)
+    if target == "bool":
+        return Tensor(result)
+    (lowest, highest), (own_lowest, own_highest) = finite_limits(target), dtypes.limits(node.dtype)
+    if own_lowest < lowest:
+        result = graph.where(graph.apply("less_equal", node, lowest), lowest, result)
+    if own_highest > highest:
+        result = graph.where(graph.apply("less_equal", highest, node), highest, result)
+    return Tensor(result)
 
 
 def is_tensor(x: Any) -> bool:

@@ -13,6 +13,13 @@ from clarinet.ops.arguments import wide_dtype
 Seed = int | SeedGenerator | Tensor | None
 
 
+def float_dtype(dtype: str) -> str:
+    """The dtype in which floats of `dtype` are drawn."""
+    if dtype not in dtypes.FLOATS:
+        raise ValueError(f"This distribution needs a float dtype, but got {dtype}. For integers, use `randint`.")
+    return wide_dtype(dtype)
+
+
 class Stream:
     """Independent draws from one seed.
 
@@ -48,14 +55,13 @@ class Stream:
 
     def uniform(self, shape: Shape, dtype: str) -> Tensor:
         """Uniform in [0, 1), with as many digits as `dtype` holds, in at least 32 bits."""
-        if dtype not in dtypes.FLOATS:
-            raise ValueError(f"This distribution needs a float dtype, but got {dtype}. For integers, use `randint`.")
+        working = float_dtype(dtype)
         digits = ml_dtypes.finfo(dtypes.NUMPY[dtype]).nmant + 1
         whole = self.long_bits(shape) >> (64 - digits) if digits > 32 else self.bits(shape) >> (32 - digits)
-        return ops.cast(whole, wide_dtype(dtype)) * 2.0**-digits
+        return ops.cast(whole, working) * 2.0**-digits
 
     def normal(self, shape: Shape, dtype: str) -> Tensor:
         """Standard normal, by the Box-Muller transform, in at least 32 bits."""
-        dtype = wide_dtype(dtype) if dtype in dtypes.FLOATS else dtype
+        dtype = float_dtype(dtype)
         radius = ops.sqrt(-2 * ops.log(1 - self.uniform(shape, dtype)))
         return radius * ops.cos(2 * math.pi * self.uniform(shape, dtype))

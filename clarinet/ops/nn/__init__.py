@@ -24,11 +24,14 @@ from clarinet.ops.nn.activations import (
     softsign,
     sparse_plus,
     sparse_sigmoid,
+    sparsemax,
     squareplus,
     swish,
     tanh_shrink,
     threshold,
 )
+from clarinet.ops.nn.attention import dot_product_attention
+from clarinet.ops.nn.blocks import depth_to_space, fold, space_to_depth, unfold
 from clarinet.ops.nn.classes import (
     binary_crossentropy,
     categorical_crossentropy,
@@ -42,6 +45,7 @@ from clarinet.ops.nn.normalization import (
     layer_normalization,
     moments,
     normalize,
+    psnr,
     rms_normalization,
 )
-from clarinet.ops.nn.pooling import average_pool, max_pool
+from clarinet.ops.nn.pooling import adaptive_average_pool, adaptive_max_pool, average_pool, max_pool

@@ -184,6 +184,15 @@ def glu(x: TensorLike, axis: int = -1) -> Tensor:
     return values * sigmoid(gates)
 
 
+@operation
+def sparsemax(x: TensorLike, axis: int = -1) -> Tensor:
+    """The nearest point at which the elements along `axis` are non-negative and sum to 1."""
+    x = floats(x)
+    lines = numpy.moveaxis(below_peak(x, axis), axis, -1)
+    levels = (numpy.cumsum(numpy.flip(numpy.sort(lines), -1), -1) - 1) / numpy.arange(1, lines.shape[-1] + 1)
+    return convert(numpy.moveaxis(relu(lines - numpy.max(levels, -1, keepdims=True)), -1, axis), x.dtype)
+
+
 def below_peak(x: Tensor, axis: Axes) -> Tensor:
     """`x` minus its maximum, in at least 32 bits: the same softmax, and no exponential of it overflows."""
     x = widened(x)

@@ -95,13 +95,13 @@ def categorical_crossentropy(
     return convert(-numpy.sum(targets * logarithms, axis), output.dtype)
 
 
-def checked_labels(target: TensorLike, classes: int) -> Tensor:
+def checked_labels(target: TensorLike, classes: int, owner: str = "the cross-entropy's output") -> Tensor:
     """Labels as int32. One that is not a whole number in [0, classes) is an error."""
     node = widened(convert(target)).node
     valid = within(node, 0, classes)
     if node.dtype in dtypes.FLOATS:
         valid = graph.apply("bitwise_and", valid, graph.apply("equal", node, graph.apply("trunc", node)))
-    message = f"Label {{value}} is not one of the {classes} classes, 0 to {classes - 1}, of the cross-entropy's output."
+    message = f"Label {{value}} is not one of the {classes} classes, 0 to {classes - 1}, of {owner}."
     return Tensor(graph.cast(graph.require(node, valid, graph.Fault(IndexError, message)), "int32"))
 
 

@@ -99,3 +99,12 @@ def normalize(x: TensorLike, axis: Axes = -1, order: int = 2, epsilon: float | N
 
 def _or_default(epsilon: float | None) -> float:
     return config.epsilon() if epsilon is None else epsilon
+
+
+@operation
+def psnr(x1: TensorLike, x2: TensorLike, max_val: float) -> Tensor:
+    """The peak signal-to-noise ratio between two signals, in decibels."""
+    a, b = floats(x1), floats(x2)
+    if a.shape != b.shape:
+        raise ValueError(f"The signals must have one shape, but got {a.shape} and {b.shape}.")
+    return 10 * numpy.log10(numpy.square(floats(max_val)) / numpy.mean(numpy.square(widened(a) - b)))

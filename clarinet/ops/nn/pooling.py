@@ -2,12 +2,15 @@
 
 import math
 
+import numpy as np
+
 from clarinet import graph
 from clarinet.core import Tensor, TensorLike, convert, operation
 from clarinet.graph import Node, Window, dtypes
 from clarinet.ops import numpy
-from clarinet.ops.arguments import Sizes, floats, positions, widened
+from clarinet.ops.arguments import Sizes, floats, per_axis, positions, widened
 from clarinet.ops.nn.windows import from_channels_last, sliding_window, to_channels_last
+from clarinet.ops.numpy.shapes import take_along
 
 
 def _pool_window(x: Tensor, pool_size: Sizes, strides: Sizes | None, padding: str) -> Window:
@@ -55,3 +58,30 @@ def average_pool(
             starts = Tensor(positions((totals.shape[1 + axis],) + (1,) * (x.ndim - 2 - axis), 0)) * stride - widths[0]
             counts[axis] = numpy.minimum(starts + size, x.shape[1 + axis]) - numpy.maximum(starts, 0)
     return from_channels_last(convert(totals / math.prod(counts), x.dtype), data_format)
+
+
+def _adaptive_pool(inputs: Tensor, output_size: Sizes, data_format: str | None, average: bool) -> Tensor:
+    x = widened(to_channels_last(inputs, data_format))
+    for axis, count in enumerate(per_axis("output_size", output_size, x.ndim - 2), 1):
+        edges = np.arange(count + 1) * x.shape[axis]
+        starts, stops = edges[:-1, None] // count, -(-edges[1:, None] // count)
+        cells = starts + np.arange((stops - starts).max())
+        windows = Tensor(take_along(x.node, convert(cells, "int32").node, axis))
+        inside = numpy.expand_dims(cells < stops, range(2, x.ndim - axis + 1))
+        if average:
+            x = numpy.sum(numpy.where(inside, windows, 0), axis + 1) / numpy.sum(inside, 1)
+        else:
+            x = numpy.max(numpy.where(inside, windows, dtypes.limits(x.dtype)[0]), axis + 1)
+    return from_channels_last(convert(x, inputs.dtype), data_format)
+
+
+@operation
+def adaptive_average_pool(inputs: TensorLike, output_size: Sizes, data_format: str | None = None) -> Tensor:
+    """The means of as many evenly spread windows as give `output_size`."""
+    return _adaptive_pool(floats(inputs), output_size, data_format, average=True)
+
+
+@operation
+def adaptive_max_pool(inputs: TensorLike, output_size: Sizes, data_format: str | None = None) -> Tensor:
+    """The maxima of as many evenly spread windows as give `output_size`."""
+    return _adaptive_pool(convert(inputs), output_size, data_format, average=False)

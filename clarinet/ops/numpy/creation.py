@@ -6,17 +6,26 @@ from typing import Any
 import numpy as np
 
 from clarinet import config, graph
-from clarinet.core import Tensor, TensorLike, alias, convert, operation
-from clarinet.core.tensor import host_array
+from clarinet.core import Tensor, TensorLike, alias, convert, operation, promoted
+from clarinet.core.tensor import broadcast_together, host_array
 from clarinet.graph import dtypes
-from clarinet.ops.arguments import Sizes, dtype_or_floatx, positions, shape_of, wide_dtype
-from clarinet.ops.numpy.shapes import broadcast_to
+from clarinet.ops.arguments import Sizes, dtype_or_floatx, one_of, positions, shape_of, wide_dtype, widened
+from clarinet.ops.numpy.arithmetic import floor, sign
+from clarinet.ops.numpy.logic import where
+from clarinet.ops.numpy.shapes import broadcast_to, moveaxis, reshape
+from clarinet.ops.numpy.transcendental import exp, log
 
 
 @operation
 def array(x: TensorLike, dtype: Any = None) -> Tensor:
     """`x` as a tensor."""
     return convert(x, dtype)
+
+
+@operation
+def copy(x: TensorLike) -> Tensor:
+    """The present value of `x`. Tensors never change, so no memory is copied."""
+    return Tensor(convert(x).node)
 
 
 def full(shape: Sizes, fill_value: TensorLike, dtype: Any = None) -> Tensor:
@@ -73,6 +82,65 @@ def arange(start: TensorLike, stop: TensorLike = None, step: TensorLike = None, 
     return convert(values + start if start else values, dtype)
 
 
+@operation
+def linspace(
+    start: TensorLike,
+    stop: TensorLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: Any = None,
+    axis: int = 0,
+) -> Any:
+    """`num` evenly spaced values along a new axis. With `retstep`, also their spacing."""
+    ends = promoted(convert(start, _if_float(dtype)), stop, floating=True)
+    first, last = (widened(Tensor(node)) for node in broadcast_together(*ends))
+    intervals = num - 1 if endpoint else num
+    index = Tensor(positions(shape_of((num,) + (1,) * first.ndim), 0, first.dtype))
+    step = (last - first) / (intervals or 1)
+    values = moveaxis(where(index == (intervals or 1), last, first + index * step), 0, axis)
+    dtype = dtypes.standardize(dtype or ends[0].dtype)
+    values = convert(values if dtype in dtypes.FLOATS else floor(values), dtype)
+    return (values, step if intervals > 0 else step * math.nan) if retstep else values
+
+
+@operation
+def logspace(
+    start: TensorLike,
+    stop: TensorLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: float = 10,
+    dtype: Any = None,
+    axis: int = 0,
+) -> Tensor:
+    """`base` to the powers `linspace(start, stop, num)`."""
+    return convert(base ** linspace(start, stop, num, endpoint, dtype=_if_float(dtype), axis=axis), dtype)
+
+
+@operation
+def geomspace(
+    start: TensorLike, stop: TensorLike, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
+) -> Tensor:
+    """`num` values from `start` to `stop`, each the same multiple of the one before."""
+    first, last = promoted(convert(start, _if_float(dtype)), stop, floating=True)
+    side = sign(first)
+    return convert(moveaxis(side * exp(linspace(log(side * first), log(side * last), num, endpoint)), 0, axis), dtype)
+
+
+def _if_float(dtype: Any) -> Any:
+    return dtype if dtype is not None and dtypes.standardize(dtype) in dtypes.FLOATS else None
+
+
+@operation
+def meshgrid(*x: TensorLike, indexing: str = "xy") -> list[Tensor]:
+    """Each vector repeated over the grid that they span. With "xy", the first runs along the second axis."""
+    one_of("indexing", indexing, ("xy", "ij"))
+    axes = [1, 0, *range(2, len(x))] if indexing == "xy" and len(x) > 1 else range(len(x))
+    lines = [reshape(vector, (-1,) + (1,) * (len(x) - 1 - axis)) for vector, axis in zip(x, axes, strict=True)]
+    return [Tensor(node) for node in broadcast_together(*lines)]
+
+
 def _diagonal_numbers(rows: int, columns: int | None) -> Tensor:
     """Which diagonal each cell of a matrix lies on: 0 is the main one, and those above it are positive."""
     shape = shape_of((rows, rows if columns is None else columns))
@@ -92,3 +160,28 @@ def identity(n: int, dtype: Any = None) -> Tensor:
 def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None) -> Tensor:
     """An (N, M) matrix with ones on and below diagonal `k`."""
     return convert(_diagonal_numbers(N, M) <= k, dtype_or_floatx(dtype))
+
+
+def bartlett(x: int) -> Tensor:
+    """The triangular window of `x` points."""
+    return convert(np.bartlett(int(x)), config.floatx())
+
+
+def blackman(x: int) -> Tensor:
+    """The Blackman window of `x` points."""
+    return convert(np.blackman(int(x)), config.floatx())
+
+
+def hamming(x: int) -> Tensor:
+    """The Hamming window of `x` points."""
+    return convert(np.hamming(int(x)), config.floatx())
+
+
+def hanning(x: int) -> Tensor:
+    """The Hann window of `x` points."""
+    return convert(np.hanning(int(x)), config.floatx())
+
+
+def kaiser(x: int, beta: float) -> Tensor:
+    """The Kaiser window of `x` points, which a larger `beta` narrows."""
+    return convert(np.kaiser(int(x), beta), config.floatx())

@@ -10,7 +10,7 @@ from clarinet import graph
 from clarinet.core import Tensor, TensorLike, convert, operation
 from clarinet.core.tensor import broadcast_together
 from clarinet.graph import Node
-from clarinet.ops.arguments import checked_indices, positions
+from clarinet.ops.arguments import checked_indices, positions, shape_of
 from clarinet.ops.numpy.logic import nonzero
 from clarinet.ops.numpy.shapes import moveaxis, take_along, with_axis
 
@@ -44,8 +44,22 @@ def take_along_axis(x: TensorLike, indices: TensorLike, axis: int | None = None)
     chosen = checked_indices(indices, x.shape[axis])
     if chosen.ndim != x.ndim:
         raise ValueError(f"Indices into shape {x.shape} need {x.ndim} axes, but got shape {chosen.shape}.")
+    return pick(x, Tensor(chosen), axis)
+
+
+def pick(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """`take_along_axis`, for indices that need no check."""
     grid = [positions((size,) + (1,) * (x.ndim - each - 1), 0) for each, size in enumerate(x.shape)]
-    return Tensor(gather(x.node, [*grid[:axis], chosen, *grid[axis + 1 :]]))
+    grid[axis] = indices.node
+    return Tensor(gather(x.node, grid))
+
+
+@operation
+def unravel_index(indices: TensorLike, shape: Sequence[int]) -> tuple[Tensor, ...]:
+    """The index on each axis of `shape` that row-major positions stand for."""
+    sizes = shape_of(shape)
+    flat = Tensor(checked_indices(indices, math.prod(sizes)))
+    return tuple(flat // math.prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes))
 
 
 def _entries(key: Any, shape: tuple[int, ...]) -> list[Any]:

@@ -33,6 +33,41 @@ def stack(x: Sequence[TensorLike], axis: int = 0) -> Tensor:
 
 
 @operation
+def append(x1: TensorLike, x2: TensorLike, axis: int | None = None) -> Tensor:
+    """x2 after x1, along `axis` or flattened."""
+    return concatenate([x1, x2], axis)
+
+
+def _lifted(xs: Sequence[TensorLike], new_axes: dict[int, Sizes]) -> list[TensorLike]:
+    """Each tensor with the new axes that are listed for its number of dimensions."""
+    return [expand_dims(x, new_axes.get(ndim(x), ())) for x in xs]
+
+
+@operation
+def hstack(xs: Sequence[TensorLike]) -> Tensor:
+    """Joins along the second axis, or along the only one."""
+    return concatenate(_lifted(xs, {0: 0}), int(any(ndim(x) > 1 for x in xs)))
+
+
+@operation
+def vstack(xs: Sequence[TensorLike]) -> Tensor:
+    """Joins along the first axis. A vector is a row."""
+    return concatenate(_lifted(xs, {0: (0, 1), 1: 0}))
+
+
+@operation
+def column_stack(xs: Sequence[TensorLike]) -> Tensor:
+    """Joins along the second axis. A vector is a column."""
+    return concatenate(_lifted(xs, {0: (0, 1), 1: 1}), 1)
+
+
+@operation
+def dstack(xs: Sequence[TensorLike]) -> Tensor:
+    """Joins along the third axis. A vector is a row of a matrix."""
+    return concatenate(_lifted(xs, {0: (0, 1, 2), 1: (0, 2), 2: 2}), 2)
+
+
+@operation
 def array_split(x: TensorLike, indices_or_sections: Sizes, axis: int = 0) -> list[Tensor]:
     """Cuts an axis at the given indices, or into that many sections, of which the first may be one longer."""
     x, axis = with_axis(x, axis)
@@ -54,6 +89,24 @@ def split(x: TensorLike, indices_or_sections: Sizes, axis: int = 0) -> list[Tens
     if ndim(indices_or_sections) == 0 and x.shape[axis] % len(parts):
         raise ValueError(f"Axis {axis} of shape {x.shape} cannot be split into {len(parts)} equal sections.")
     return parts
+
+
+@operation
+def vsplit(x: TensorLike, indices_or_sections: Sizes) -> list[Tensor]:
+    """`split` along the first axis."""
+    return split(x, indices_or_sections)
+
+
+@operation
+def hsplit(x: TensorLike, indices_or_sections: Sizes) -> list[Tensor]:
+    """`split` along the second axis, or along the only one."""
+    return split(x, indices_or_sections, int(ndim(x) > 1))
+
+
+@operation
+def dsplit(x: TensorLike, indices_or_sections: Sizes) -> list[Tensor]:
+    """`split` along the third axis."""
+    return split(x, indices_or_sections, 2)
 
 
 @operation

@@ -1,18 +1,17 @@
 """Sums of products. Each becomes one matrix product between views."""
 
 import math
-import string
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from clarinet import graph
-from clarinet.core import Tensor, TensorLike, convert, operation, promoted
+from clarinet.core import Tensor, TensorLike, operation, promoted
 from clarinet.graph import Node, dtypes
-from clarinet.ops.arguments import Sizes, axes_of, widened
+from clarinet.ops.arguments import Sizes, axes_of, one_of, widened
 from clarinet.ops.numpy import reductions
-from clarinet.ops.numpy.shapes import expand_dims, moveaxis, transpose
+from clarinet.ops.numpy.joining import stack, unstack
+from clarinet.ops.numpy.shapes import expand_dims, flip, moveaxis, ndim, ravel, reshape
 
 
 def _product(a: Node, b: Node) -> Node:
@@ -23,7 +22,7 @@ def _product(a: Node, b: Node) -> Node:
     return graph.cast(reductions.sum(terms, -2).node, "int32" if a.dtype == "int8" else a.dtype)
 
 
-def _contracted(a: Node, b: Node, batch: int, summed: int) -> Node:
+def contracted(a: Node, b: Node, batch: int, summed: int) -> Node:
     """(*batch, *left, *summed) times (*batch, *summed, *right), given the numbers of batch and summed axes."""
     shared, left, right = a.shape[:batch], a.shape[batch : a.ndim - summed], b.shape[batch + summed :]
     depth = math.prod(b.shape[batch : batch + summed])
@@ -38,7 +37,7 @@ def matmul(x1: TensorLike, x2: TensorLike) -> Tensor:
     if not a.ndim or not b.ndim or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"Shapes {a.shape} and {b.shape} cannot be multiplied as matrices.")
     if b.ndim <= 2:
-        return Tensor(_contracted(a, b, 0, 1))
+        return Tensor(contracted(a, b, 0, 1))
     try:
         batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     except ValueError:
@@ -46,7 +45,7 @@ def matmul(x1: TensorLike, x2: TensorLike) -> Tensor:
     a, b = (
         graph.broadcast(x, batch + x.shape[-2:]) if x.ndim > 1 else graph.broadcast(x, batch + x.shape) for x in (a, b)
     )
-    return Tensor(_contracted(a, b, len(batch), 1))
+    return Tensor(contracted(a, b, len(batch), 1))
 
 
 @operation
@@ -59,7 +58,7 @@ def tensordot(x1: TensorLike, x2: TensorLike, axes: int | Sequence[Sizes] = 2) -
         raise ValueError(f"Axes {first} of shape {x1.shape} do not match axes {second} of shape {x2.shape}.")
     count = len(first)
     a, b = moveaxis(x1, first, range(-count, 0)), moveaxis(x2, second, range(count))
-    return Tensor(_contracted(a.node, b.node, 0, count))
+    return Tensor(contracted(a.node, b.node, 0, count))
 
 
 @operation
@@ -70,87 +69,59 @@ def dot(x1: TensorLike, x2: TensorLike) -> Tensor:
 
 
 @operation
-def diagonal(x: TensorLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
-    """Diagonal number `offset` of the matrices in two axes, as a new last axis."""
-    node = moveaxis(x, (axis1, axis2), (-2, -1)).node
-    *others, rows, columns = node.shape
-    length = min(rows + min(offset, 0), columns - max(offset, 0))
-    start = offset if offset >= 0 else -offset * columns
-    cells = range(rows * columns)[start :: columns + 1][: max(length, 0)]
-    return Tensor(graph.narrow(graph.reshape(node, (*others, rows * columns)), len(others), cells))
-
-
-Term = tuple[Tensor, str]  # An operand of `einsum`, and a letter for each of its axes.
-
-
-def _parsed(subscripts: str, operands: Sequence[Tensor]) -> tuple[list[Term], str]:
-    """The terms and the result's letters, with each ellipsis spelled out in digits and signs."""
-    left, arrow, result = subscripts.replace(" ", "").partition("->")
-    groups = left.split(",")
-    problem = f"{subscripts!r} does not fit operands of shapes {' and '.join(str(x.shape) for x in operands)}."
-    if len(groups) != len(operands) or not set("".join([*groups, result]).replace("...", "")) <= {
-        *string.ascii_letters
-    }:
-        raise ValueError(problem)
-    spare, terms, widest = string.digits + string.punctuation, [], ""
-    for x, group in zip(operands, groups, strict=True):
-        unnamed = spare[: max(x.ndim - len(group) + 3, 0)][::-1] if "..." in group else ""
-        terms.append((x, group.replace("...", unnamed, 1)))
-        widest = max(widest, unnamed, key=len)
-    if not arrow:
-        result = "..." + "".join(sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1))
-    result = result.replace("...", widest, 1)
-    used = {letter for _, letters in terms for letter in letters}
-    if any(x.ndim != len(letters) for x, letters in terms) or len(used.intersection(result)) != len(result):
-        raise ValueError(problem)
-    sizes = {(letter, size) for x, letters in terms for letter, size in zip(letters, x.shape, strict=True) if size != 1}
-    if len(dict(sizes)) < len(sizes):
-        raise ValueError(problem)
-    return [_distinct(term, set(dict(sizes))) for term in terms], result
-
-
-def _distinct(term: Term, long: set[str]) -> Term:
-    """The term without the axes that it broadcasts, and with a diagonal for each repeated letter."""
-    x, letters = term
-    kept = [axis for axis, letter in enumerate(letters) if x.shape[axis] != 1 or letter not in long]
-    x, letters = x.reshape([x.shape[axis] for axis in kept]), "".join(letters[axis] for axis in kept)
-    for letter in sorted(set(letters)):
-        while letters.count(letter) > 1:
-            first = letters.index(letter)
-            x = diagonal(x, 0, first, letters.index(letter, first + 1))
-            letters = letters.replace(letter, "", 2) + letter
-    return x, letters
-
-
-def _arranged(term: Term, order: str) -> Node:
-    """The term with its axes in `order`, and summed over any others."""
-    x, letters = term
-    if dropped := [axis for axis, letter in enumerate(letters) if letter not in order]:
-        x = convert(reductions.sum(x, dropped), x.dtype)
-    remaining = [letter for letter in letters if letter in order]
-    return transpose(x, [remaining.index(letter) for letter in order]).node
-
-
-def _joined(first: Term, second: Term, wanted: str) -> Term:
-    """The product of two terms, summed over the letters that are not `wanted`."""
-    a, b = first[1], second[1]
-    batch = "".join(letter for letter in a if letter in b and letter in wanted)
-    summed = "".join(letter for letter in a if letter in b and letter not in wanted)
-    left = "".join(letter for letter in a if letter not in b and letter in wanted)
-    right = "".join(letter for letter in b if letter not in a and letter in wanted)
-    x, y = _arranged(first, batch + left + summed), _arranged(second, batch + summed + right)
-    if summed:
-        return Tensor(_contracted(x, y, len(batch), len(summed))), batch + left + right
-    columns = expand_dims(Tensor(y), range(len(batch), x.ndim))
-    return expand_dims(Tensor(x), range(-len(right), 0)) * columns, batch + left + right
+def inner(x1: TensorLike, x2: TensorLike) -> Tensor:
+    """Sums products over the last axis of each. A scalar just multiplies."""
+    a, b = promoted(x1, x2)
+    return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
 
 
 @operation
-def einsum(subscripts: str, *operands: TensorLike, **kwargs: Any) -> Tensor:
-    """Einstein summation, such as "bij,bjk->bik". Operands are contracted from left to right."""
-    if kwargs:
-        raise TypeError(f"`einsum` takes no options, but got {', '.join(kwargs)}.")
-    (term, *rest), result = _parsed(subscripts, promoted(*operands))
-    while rest:
-        term = _joined(term, rest.pop(0), result + "".join(letters for _, letters in rest))
-    return Tensor(_arranged(term, result))
+def vdot(x1: TensorLike, x2: TensorLike) -> Tensor:
+    """The dot product of the flattened tensors."""
+    return dot(*map(ravel, promoted(x1, x2)))
+
+
+@operation
+def outer(x1: TensorLike, x2: TensorLike) -> Tensor:
+    """The matrix of each element of x1 times each element of x2."""
+    a, b = promoted(x1, x2)
+    return reshape(a, (a.size, 1)) * ravel(b)
+
+
+@operation
+def kron(x1: TensorLike, x2: TensorLike) -> Tensor:
+    """The Kronecker product: a copy of x2 for each element of x1, times that element."""
+    rank = max(ndim(x1), ndim(x2))
+    a, b = (expand_dims(x, range(rank - x.ndim)) for x in promoted(x1, x2))
+    blocks = expand_dims(a, range(1, 2 * rank, 2)) * expand_dims(b, range(0, 2 * rank, 2))
+    return reshape(blocks, [m * n for m, n in zip(a.shape, b.shape, strict=True)])
+
+
+@operation
+def cross(
+    x1: TensorLike, x2: TensorLike, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Tensor:
+    """The cross product of vectors of 2 or 3 elements. Of two 2-vectors, it is only the third element."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    x1, x2 = promoted(x1, x2)
+    a: list[TensorLike] = unstack(x1, axis=axisa)
+    b: list[TensorLike] = unstack(x2, axis=axisb)
+    if not {len(a), len(b)} <= {2, 3}:
+        raise ValueError(f"`cross` takes vectors of 2 or 3 elements, but got {len(a)} and {len(b)}.")
+    flat, a, b = len(a) == len(b) == 2, [*a, 0], [*b, 0]
+    parts: list[Tensor] = [a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return parts[2] if flat else stack(parts, axisc)
+
+
+@operation
+def correlate(x1: TensorLike, x2: TensorLike, mode: str = "valid") -> Tensor:
+    """Slides one vector along another: wherever they overlap ("full"), overlap wholly ("valid"), or "same"."""
+    one_of("mode", mode, ("valid", "same", "full"))
+    a, b = promoted(x1, x2, floating=True)
+    if a.ndim != 1 or b.ndim != 1 or not a.size or not b.size:
+        raise ValueError(f"`correlate` takes two vectors that are not empty, but got shapes {a.shape} and {b.shape}.")
+    if a.size < b.size:
+        return flip(correlate(b, a, mode))
+    widths = {"valid": (0, 0), "same": (b.size // 2, (b.size - 1) // 2), "full": (b.size - 1, b.size - 1)}[mode]
+    return matmul(Tensor(graph.window(graph.pad(a.node, [widths]), 0, b.size, 1)), b)

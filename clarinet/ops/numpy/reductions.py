@@ -7,9 +7,11 @@ from typing import Any
 from clarinet import graph
 from clarinet.core import Tensor, TensorLike, alias, convert, operation
 from clarinet.graph import Node, dtypes
+from clarinet.graph.views import pad_axis
 from clarinet.ops.arguments import Axes, axes_of, floats, wide_dtype, widened
 from clarinet.ops.conversion import cast
 from clarinet.ops.numpy.arithmetic import maximum, minimum
+from clarinet.ops.numpy.logic import isclose
 from clarinet.ops.numpy.shapes import ndim, reshape, squeeze, with_axis
 from clarinet.ops.numpy.transcendental import sqrt
 
@@ -134,3 +136,31 @@ def cumsum(x: TensorLike, axis: int | None = None, dtype: Any = None) -> Tensor:
     """The running sum."""
     x, axis = with_axis(convert(x, dtype), axis)
     return convert(Tensor(graph.cumsum(widened(x).node, axis)), "int32" if x.dtype == "bool" else x.dtype)
+
+
+@operation
+def cumprod(x: TensorLike, axis: int | None = None, dtype: Any = None) -> Tensor:
+    """The running product."""
+    x, axis = with_axis(convert(x, dtype), axis)
+    node, reach = widened(x).node, 1
+    while reach < x.shape[axis]:  # Each element holds the product of the `reach` elements that end at it.
+        node, reach = node * pad_axis(node, axis, reach, -reach, 1), 2 * reach
+    return convert(Tensor(node), "int32" if x.dtype == "bool" else x.dtype)
+
+
+@operation
+def ptp(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    """The maximum minus the minimum."""
+    return max(x, axis, keepdims) - min(x, axis, keepdims)
+
+
+@operation
+def count_nonzero(x: TensorLike, axis: Axes = None) -> Tensor:
+    """How many elements are not zero."""
+    return sum(cast(x, "bool"), axis)
+
+
+@operation
+def allclose(x1: TensorLike, x2: TensorLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    """Whether `isclose` holds everywhere."""
+    return all(isclose(x1, x2, rtol, atol, equal_nan))

@@ -121,6 +121,42 @@ def flip(x: TensorLike, axis: Axes = None) -> Tensor:
     return Tensor(node)
 
 
+@operation
+def fliplr(x: TensorLike) -> Tensor:
+    """Reverses the second axis."""
+    return flip(x, 1)
+
+
+@operation
+def flipud(x: TensorLike) -> Tensor:
+    """Reverses the first axis."""
+    return flip(x, 0)
+
+
+@operation
+def rot90(array: TensorLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Tensor:
+    """Turns by `k` right angles, from the first of `axes` towards the second."""
+    result = convert(array)
+    first, second = axes_of(axes, result.ndim)
+    for _ in range(k % 4):
+        result = swapaxes(flip(result, second), first, second)
+    return result
+
+
+@operation
+def roll(x: TensorLike, shift: Sizes, axis: Axes = None) -> Tensor:
+    """Shifts elements along axes, or along the flattened tensor. Those that leave one end enter at the other."""
+    if axis is None:
+        return reshape(roll(ravel(x), shift, 0), shape(x))
+    node = convert(x).node
+    for steps, each in np.broadcast(integers(shift), integers(axis)):
+        along = axis_of(each, node.ndim)
+        whole = range(node.shape[along])
+        if cut := -int(steps) % (len(whole) or 1):
+            node = graph.concatenate([graph.narrow(node, along, part) for part in (whole[cut:], whole[:cut])], along)
+    return Tensor(node)
+
+
 def take_along(x: Node, indices: Node, axis: int) -> Node:
     """`graph.take` along any axis, for indices that need no check."""
     rows = graph.take(moveaxis(Tensor(x), axis, 0).node, indices)
