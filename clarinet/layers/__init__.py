@@ -47,6 +47,12 @@ from clarinet.layers.normalization import (
 )
 from clarinet.layers.plumbing import Identity, Lambda, Masking, Pipeline
 from clarinet.layers.pooling import (
+    AdaptiveAveragePooling1D,
+    AdaptiveAveragePooling2D,
+    AdaptiveAveragePooling3D,
+    AdaptiveMaxPooling1D,
+    AdaptiveMaxPooling2D,
+    AdaptiveMaxPooling3D,
     AveragePooling1D,
     AveragePooling2D,
     AveragePooling3D,

@@ -89,7 +89,7 @@ class Conv(_Sliding):
     def _make_kernels(self, channels: int) -> int:
         if channels % self.groups or self.filters % self.groups:
             raise ValueError(
-                f"{self} has {self.groups} groups, which must divide its {channels} channels and {self.filters} filters."
+                f"{self} has {self.groups} groups, which must divide {channels} channels and {self.filters} filters."
             )
         self.kernel = self._make_weight("kernel", (*self.kernel_size, channels // self.groups, self.filters))
         return self.filters

@@ -1,9 +1,10 @@
 """Layers that multiply by a kernel."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
-from clarinet import activations, ops
+from clarinet import activations, initializers, ops
 from clarinet.core import Tensor
 from clarinet.layers import arguments
 from clarinet.layers.input_spec import InputSpec
@@ -59,6 +60,8 @@ class EinsumDense(Layer):
     which the bias varies; without any, there is no bias.
     """
 
+    kernel_initializer: Any
+
     def __init__(
         self,
         equation: str,
@@ -106,7 +109,12 @@ class EinsumDense(Layer):
                 f"{self} cannot take shape {input_shape} to output_shape={self.output_shape} "
                 f"by {self.equation!r} with bias_axes={self.bias_axes!r}."
             )
-        self.kernel = self._make_weight("kernel", [sizes[letter] for letter in kernel])
+        initializer = self.kernel_initializer
+        if isinstance(initializer, initializers.VarianceScaling) and initializer.input_axes is None:
+            initializer = copy.copy(initializer)
+            initializer.input_axes = [axis for axis, letter in enumerate(kernel) if letter not in letters]
+            initializer.output_axes = [axis for axis, letter in enumerate(kernel) if letter in letters]
+        self.kernel = self._make_weight("kernel", [sizes[letter] for letter in kernel], initializer=initializer)
         self.bias = None
         if self.bias_axes:
             elided = [1] * (len(input_shape) - len(before + after)) if outputs.endswith("...") else []

@@ -55,7 +55,9 @@ class InputSpec:
 
 
 def check_inputs(specs: Any, inputs: Any, layer: object) -> None:
-    """Raises unless `inputs` fit `specs`, which is one InputSpec or a structure of them."""
+    """Raises unless `inputs` fit `specs`, which is None, one InputSpec or a structure of them."""
+    if not specs:
+        return
     if isinstance(specs, InputSpec) and not isinstance(inputs, list | tuple | dict):
         specs, inputs = [specs], [inputs]
     else:

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +17,7 @@ from clarinet.layers import nests
 from clarinet.layers.frame import Frame, building, entered, running
 from clarinet.layers.input_spec import check_inputs
 from clarinet.layers.owner import Owner
+from clarinet.layers.signature import Arguments, parameters_of
 from clarinet.layers.weight import Weight
 from clarinet.serialization import Configurable, serialize_keras_object, unique_name
 
@@ -173,7 +173,7 @@ class Layer(Owner, Configurable):
             if name != "mask" and nests.tensors_in(value)
         }
         self.path = running.frame.path_of(self.name)
-        wanted = _parameters(type(self).build)
+        wanted = parameters_of(type(self).build)
         if len(wanted) > 1:
             self.build(**{name: shapes[name] for name in wanted if name in shapes})
         else:
@@ -201,54 +201,39 @@ class Layer(Owner, Configurable):
         return self.inbound_calls[-1].outputs
 
     def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        symbols = optree.tree_leaves((args, kwargs))
+        """Builds if need be, and finds the outputs of a call on KerasTensors."""
+        symbols = nests.tensors_in((args, kwargs))
 
         def body(*traced_args: Any, **traced_kwargs: Any) -> Any:
-            pairs = zip(symbols, optree.tree_leaves((traced_args, traced_kwargs)), strict=True)
-            stand_ins = {n for x, y in pairs if x is not y for n in set(y.shape) - set(x.shape)}
+            pairs = zip(symbols, nests.tensors_in((traced_args, traced_kwargs)), strict=True)
+            stand_ins = {size for symbol, traced in pairs for size in set(traced.shape) - set(symbol.shape)}
             with entered(running.frame._replace(stand_ins=running.frame.stand_ins | stand_ins)):
                 return self._run(*traced_args, **traced_kwargs)
 
-        self._prepare(args, kwargs)
+        self._prepare(Arguments(type(self).call, args, kwargs))
         return symbolic_call(self, body, args, kwargs)
 
-    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        """Checks the inputs and builds if need be. Returns the arguments by name, in the order of `call`."""
-        names = _parameters(type(self).call)
-        arguments = dict(zip(names or ("inputs",), args, strict=False))
-        arguments.update((name, kwargs[name]) for name in names if name in kwargs)
-        inputs = next(iter(arguments.values()), None)
+    def _prepare(self, arguments: Arguments) -> None:
         if not self.built:
-            if self.input_spec:
-                check_inputs(self.input_spec, inputs, self)
-            self._build_for(arguments)
-        if self.input_spec:
-            check_inputs(self.input_spec, inputs, self)
-        return arguments
+            check_inputs(self.input_spec, arguments.inputs, self)
+            self._build_for(arguments.named)
+        check_inputs(self.input_spec, arguments.inputs, self)
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
-        args = tuple(nests.each(self._converted, value) for value in args)
-        kwargs = {name: nests.each(self._converted, value) for name, value in kwargs.items()}
-        arguments = self._prepare(args, kwargs)
-        inputs = next(iter(arguments.values()), None)
-        names, outer = _parameters(type(self).call), running.frame
-
-        training = kwargs.pop("training", arguments.get("training"))
-        training = outer.training if training is None else training
-        mask = nests.masks_of(inputs) if arguments.get("mask") is None else arguments["mask"]
-        implied = {"mask": mask} if training is None else {"mask": mask, "training": training}
-        for position, name in enumerate(names):
-            if name.endswith("_mask") and arguments.get(name) is None and name[:-5] in arguments:
-                implied[name] = nests.masks_of(arguments[name[:-5]])
-            if name in implied and position < len(args):
-                args = (*args[:position], implied[name], *args[position + 1 :])
-            elif name in implied:
-                kwargs[name] = implied[name]
-
+        if args and nests.is_numbers(args[0]):
+            args = (convert(args[0]), *args[1:])
+        arguments = Arguments(
+            type(self).call,
+            tuple(nests.each(self._converted, value) for value in args),
+            {name: nests.each(self._converted, value) for name, value in kwargs.items()},
+        )
+        self._prepare(arguments)
+        outer = running.frame
+        training, mask = arguments.settle_training(outer.training), arguments.settle_masks()
         weight_dtype = self.compute_dtype if self.autocast and self.compute_dtype in dtypes.FLOATS else None
         with entered(Frame(outer.path_of(self.name), True, training, weight_dtype, outer.stand_ins)):
             try:
-                outputs = self.call(*args, **kwargs)
+                outputs = self.call(*arguments.args, **arguments.kwargs)
             except Exception as error:
                 if str(self) not in str(error) and not hasattr(error, "__notes__"):
                     error.add_note(f"This arose in the call of {self}.")
@@ -257,15 +242,17 @@ class Layer(Owner, Configurable):
                 for y in nests.tensors_in(outputs):
                     penalty = self.activity_regularizer(convert(y, dtypes.promote(y.dtype, "float32")))
                     self.add_loss(penalty / max(y.shape[0], 1) if y.shape else penalty)
-            return self._masked(outputs, inputs, mask, seen="mask" in names)
+            return self._masked(outputs, arguments, mask)
 
     def _converted(self, x: Any) -> Any:
         """An array as a tensor, and a float tensor in the compute dtype."""
-        if isinstance(x, np.ndarray | Variable) or (hasattr(x, "__array__") and getattr(x, "ndim", 0)):
-            if not isinstance(x, Tensor | Variable) and (x := np.asarray(x)).dtype.kind in "OSU":
+        if isinstance(x, Variable):
+            x = x.value
+        elif not isinstance(x, Tensor) and hasattr(x, "__array__") and np.ndim(x):
+            if (x := np.asarray(x)).dtype.kind in "OSU":
                 return x
             # NumPy's default dtype is not a request for double precision.
-            x = convert(x, self._float_dtype() if isinstance(x, np.ndarray) and x.dtype == "float64" else None)
+            x = convert(x, self._float_dtype() if x.dtype == "float64" else None)
         casts = self.autocast and self.casts_inputs and self.input_dtype in dtypes.FLOATS
         if casts and isinstance(x, Tensor) and x.dtype != self.input_dtype and x.dtype in dtypes.FLOATS:
             cast = convert(x, self.input_dtype)
@@ -277,13 +264,14 @@ class Layer(Owner, Configurable):
         """The compute dtype, widened to at least float32: what statistics are taken in."""
         return dtypes.promote(self.compute_dtype, "float32")
 
-    def _masked(self, outputs: Any, inputs: Any, mask: Any, seen: bool) -> Any:
+    def _masked(self, outputs: Any, arguments: Arguments, mask: Any) -> Any:
         """`outputs` with their masks. One that an output already has is kept."""
         if not self.supports_masking:
-            if not seen and nests.tensors_in(mask) and not nests.tensors_in(nests.masks_of(outputs)):
+            unseen = "mask" not in arguments.parameters and mask is not None and nests.tensors_in(mask)
+            if unseen and not nests.tensors_in(nests.masks_of(outputs)):
                 warnings.warn(f"{self} does not support masking, so later layers will not see the mask.", stacklevel=4)
             return outputs
-        masks = self.compute_mask(inputs, mask)
+        masks = self.compute_mask(arguments.inputs, mask)
         if masks is None:
             return outputs
         remaining = iter(optree.tree_leaves(masks, none_is_leaf=True))
@@ -370,16 +358,9 @@ class Layer(Owner, Configurable):
             return
         shape = nests.each_shape(tuple, config["input_shape"])
         self.build(shape)
-        required = [p for p in _parameters(type(self).call).values() if p.default is p.empty]
+        required = [p for p in parameters_of(type(self).call).values() if p.default is p.empty]
         if len(required) == 1 and not all(layer.built for layer in self._flatten_layers()):
             self._trace((self._symbols(shape),), {})
-
-
-@functools.lru_cache(maxsize=1024)
-def _parameters(method: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The named parameters after `self`."""
-    _, *parameters = inspect.signature(method).parameters.values()
-    return {p.name: p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
 def _recorded(build: Callable[..., None]) -> Callable[..., None]:
@@ -396,7 +377,7 @@ def _recorded(build: Callable[..., None]) -> Callable[..., None]:
                 build(self, *args, **kwargs)
         finally:
             self._building = False
-        self._build_shapes = dict(zip(_parameters(build) or ("input_shape",), args, strict=False)) | kwargs
+        self._build_shapes = dict(zip(parameters_of(build) or ("input_shape",), args, strict=False)) | kwargs
         self.built = True
         return None
 

@@ -10,7 +10,7 @@ from clarinet.core import Tensor
 from clarinet.layers import arguments
 from clarinet.layers.arguments import Sizes
 from clarinet.layers.layer import Layer
-from clarinet.layers.nests import Shape, is_shape, with_mask
+from clarinet.layers.nests import Shape, is_shape
 
 
 class _Merging(Layer):
@@ -34,23 +34,34 @@ class _Elementwise(_Merging):
     """Folds the inputs with `_combine`. The output is masked only where every input is."""
 
     _combine: Callable[[Tensor, Tensor], Tensor]
-    _neutral: ClassVar[float] = 0  # What a masked step counts as.
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         rank = max(x.ndim for x in inputs)
-        terms = [self._unmasked(x, self._neutral) for x in inputs]
-        terms = [ops.reshape(x, x.shape[:1] + (1,) * (rank - x.ndim) + x.shape[1:]) for x in terms]
-        y = functools.reduce(self._combine, terms)
-        mask = self.compute_mask(inputs, [x.mask for x in inputs])
-        return y if mask is None else self._unmasked(with_mask(y, mask), 0)
-
-    def _unmasked(self, x: Tensor, fill: float) -> Tensor:
-        return x if x.mask is None else ops.where(ops.expand_dims(x.mask, -1), x, fill)
+        terms = [ops.reshape(x, x.shape[:1] + (1,) * (rank - x.ndim) + x.shape[1:]) for x in inputs]
+        return functools.reduce(self._combine, terms)
 
     def compute_mask(self, inputs: Any, previous_mask: Any) -> Any:
         if previous_mask is None or any(mask is None for mask in previous_mask):
             return None
         return functools.reduce(ops.logical_or, previous_mask)
+
+
+class _Skipping(_Elementwise):
+    """Leaves out each input at the steps where it is masked."""
+
+    _neutral: ClassVar[float]
+
+    def call(self, inputs: Sequence[Tensor]) -> Tensor:
+        y = super().call([_filled(x, x.mask, self._neutral) for x in inputs])
+        return _filled(y, self.compute_mask(inputs, [x.mask for x in inputs]), self._blank(inputs))
+
+    def _blank(self, inputs: Sequence[Tensor]) -> Any:
+        """What a step gets if every input is masked there."""
+        return inputs[0]
+
+
+def _filled(x: Tensor, mask: Tensor | None, fill: Any) -> Tensor:
+    return x if mask is None else ops.where(ops.expand_dims(mask, -1), x, fill)
 
 
 class Add(_Elementwise):
@@ -66,11 +77,14 @@ class Subtract(_Elementwise):
     _pair_only = True
 
 
-class Multiply(_Elementwise):
+class Multiply(_Skipping):
     """The product of the inputs."""
 
     _combine = staticmethod(ops.multiply)
     _neutral = 1
+
+    def _blank(self, inputs: Sequence[Tensor]) -> Any:
+        return 0
 
 
 class Average(Add):
@@ -80,14 +94,14 @@ class Average(Add):
         return ops.divide(super().call(inputs), len(inputs))
 
 
-class Maximum(_Elementwise):
+class Maximum(_Skipping):
     """The largest of the inputs at each element."""
 
     _combine = staticmethod(ops.maximum)
     _neutral = -math.inf
 
 
-class Minimum(_Elementwise):
+class Minimum(_Skipping):
     """The smallest of the inputs at each element."""
 
     _combine = staticmethod(ops.minimum)

@@ -177,7 +177,7 @@ class _Heads(Layer):
 
 def _fresh(value: Any) -> Any:
     """An initializer without a seed repeats its first draw, so each projection gets a new one."""
-    return type(value).from_config(value.get_config()) if isinstance(value, initializers.Initializer) else value
+    return value.clone() if isinstance(value, initializers.Initializer) else value
 
 
 class MultiHeadAttention(_Heads):
@@ -218,7 +218,7 @@ class MultiHeadAttention(_Heads):
         self._query_heads = self._key_heads = (self.num_heads, self.key_dim)
         self._value_heads = (self.num_heads, self.value_dim)
         self.output_shape = (output_shape,) if isinstance(output_shape, int) else output_shape
-        self.attention_axes = attention_axes
+        self.attention_axes = (attention_axes,) if isinstance(attention_axes, int) else attention_axes
         self._plan_weight("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         self._plan_weight("bias", bias_initializer, bias_regularizer, bias_constraint)
         self._set_options(dropout, use_bias, sliding_window, use_gate, seed, activity_regularizer, flash_attention)

@@ -32,6 +32,11 @@ def with_mask(x: Tensor, mask: Any) -> Tensor:
     return masked
 
 
+def is_numbers(value: Any) -> bool:
+    """Whether `value` is nested lists of Python numbers, which stand for one tensor."""
+    return isinstance(value, list) and bool(value) and (isinstance(value[0], int | float) or is_numbers(value[0]))
+
+
 def is_shape(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(size is None or isinstance(size, int | np.integer) for size in value)
 

@@ -46,6 +46,29 @@ class AveragePooling(_Pooling):
     _pool = staticmethod(ops.average_pool)
 
 
+class _AdaptivePooling(Spatial):
+    _pool: Callable[..., Tensor]
+
+    def __init__(self, output_size: Sizes, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(data_format, **kwargs)
+        self.output_size = arguments.counts("output_size", output_size, self.rank)
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self._pool(inputs, self.output_size, self.data_format)
+
+
+class AdaptiveMaxPooling(_AdaptivePooling):
+    """Max pooling with windows that are spread to give `output_size`, whatever the input's size."""
+
+    _pool = staticmethod(ops.adaptive_max_pool)
+
+
+class AdaptiveAveragePooling(_AdaptivePooling):
+    """Average pooling with windows that are spread to give `output_size`, whatever the input's size."""
+
+    _pool = staticmethod(ops.adaptive_average_pool)
+
+
 class _GlobalPooling(Spatial):
     _reduce: Callable[..., Tensor]
 
@@ -144,5 +167,41 @@ class AveragePooling2D(AveragePooling):
 
 class AveragePooling3D(AveragePooling):
     """Average pooling over (batch, depth, height, width, channels)."""
+
+    rank = 3
+
+
+class AdaptiveMaxPooling1D(AdaptiveMaxPooling):
+    """Adaptive max pooling over (batch, steps, channels)."""
+
+    rank = 1
+
+
+class AdaptiveMaxPooling2D(AdaptiveMaxPooling):
+    """Adaptive max pooling over (batch, height, width, channels)."""
+
+    rank = 2
+
+
+class AdaptiveMaxPooling3D(AdaptiveMaxPooling):
+    """Adaptive max pooling over (batch, depth, height, width, channels)."""
+
+    rank = 3
+
+
+class AdaptiveAveragePooling1D(AdaptiveAveragePooling):
+    """Adaptive average pooling over (batch, steps, channels)."""
+
+    rank = 1
+
+
+class AdaptiveAveragePooling2D(AdaptiveAveragePooling):
+    """Adaptive average pooling over (batch, height, width, channels)."""
+
+    rank = 2
+
+
+class AdaptiveAveragePooling3D(AdaptiveAveragePooling):
+    """Adaptive average pooling over (batch, depth, height, width, channels)."""
 
     rank = 3

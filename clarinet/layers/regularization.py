@@ -57,6 +57,7 @@ class SpatialDropout(Dropout):
     """Dropout of whole channels."""
 
     rank: ClassVar[int]
+    _unsaved = ("trainable",)  # Keras would refuse it.
 
     def __init__(
         self,

@@ -41,10 +41,10 @@ class CategoryEncoding(Layer):
         self.num_tokens = arguments.count("num_tokens", num_tokens)
         self.output_mode = one_of("output mode", "multi_hot" if output_mode == "binary" else output_mode, _VECTOR_MODES)
 
-    def call(self, inputs: Any, count_weights: Any = None) -> Tensor:
+    def call(self, inputs: Tensor, count_weights: Tensor | None = None) -> Tensor:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f'{self} takes `count_weights` only with `output_mode="count"`.')
-        tokens = checked_tokens(ops.convert_to_tensor(inputs), 0, self.num_tokens, self)
+        tokens = checked_tokens(inputs, 0, self.num_tokens, self)
         return encoded(tokens, self.num_tokens, self.output_mode, self.compute_dtype, count_weights)
 
 
@@ -57,6 +57,7 @@ class Discretization(Layer):
 
     casts_inputs = False
     untracked = ("_edges",)
+    _unsaved = ("trainable",)  # Keras would refuse it.
 
     def __init__(
         self,
@@ -91,7 +92,7 @@ class Discretization(Layer):
         self.bin_boundaries = np.quantile(values, shares, method="interpolated_inverted_cdf").tolist()
         self._edges.assign(self.bin_boundaries)
 
-    def call(self, inputs: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         if self.bin_boundaries is None:
             raise ValueError(f"{self} has no boundaries yet; call `adapt(data)` first.")
         bins = ops.sum(ops.cast(ops.expand_dims(inputs, -1) >= self._edges, "int32"), axis=-1)

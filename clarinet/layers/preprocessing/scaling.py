@@ -60,12 +60,8 @@ class Normalization(Layer):
             self.adapt_mean = self.add_weight(shape, "zeros", trainable=False, autocast=False, name="mean")
             self.adapt_variance = self.add_weight(shape, "ones", trainable=False, autocast=False, name="variance")
             self.count = self.add_weight((), "zeros", "int32", trainable=False, name="count")  # Only files want it.
-        elif None in shape or (
-            self._given[0].shape != tuple(shape[len(shape) - self._given[0].ndim :]) and self._given[0].size > 1
-        ):
-            raise ValueError(
-                f"{self} has statistics of shape {self._given[0].shape} for axis={self.axis}, but got shape {input_shape}."
-            )
+        elif not _broadcasts(given := self._given[0].shape, shape):
+            raise ValueError(f"{self} has statistics of shape {given} for axis={self.axis}, but got {input_shape}.")
 
     def _statistic(self, position: int) -> Tensor:
         value = self._given[position] if self._given else (self.adapt_mean, self.adapt_variance)[position]
@@ -106,3 +102,8 @@ class Normalization(Layer):
     def get_config(self) -> dict[str, Any]:
         mean, variance = [values.tolist() for values in self._given] if self._given else (None, None)
         return super().get_config() | {"mean": mean, "variance": variance}
+
+
+def _broadcasts(small: Shape, large: list[int | None]) -> bool:
+    pairs = zip(small[::-1], large[::-1], strict=False)
+    return None not in large and len(small) <= len(large) and all(size in (1, wanted) for size, wanted in pairs)
