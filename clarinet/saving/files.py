@@ -1,5 +1,6 @@
 """Saving and loading, from a path to a model and back."""
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import IO, Any
 
 from clarinet.saving import archive, atomic, by_layer, by_path, hdf5, limits, progress, whole_h5
 from clarinet.saving.owners import owners, restored_on_failure
-from clarinet.serialization import deserialize_keras_object, serialize_keras_object, sharing
+from clarinet.serialization import custom_object_scope, deserialize_keras_object, serialize_keras_object, sharing
 
 Location = str | os.PathLike[str]
 
@@ -44,8 +45,8 @@ def load_model(
     Classes and functions of your own must be registered, or be in `custom_objects`. No code in a file is ever run,
     whatever `safe_mode` is.
     """
-    with _opened(filepath) as stream:
-        return _read_model(stream, custom_objects, compile)
+    with _opened(filepath) as stream, custom_object_scope(custom_objects):
+        return _read_model(stream, compile)
 
 
 def save_weights(model: Any, filepath: Location, overwrite: bool = True) -> None:
@@ -86,10 +87,13 @@ def _config_of(model: Any, include_optimizer: bool) -> dict[str, Any]:
         if hasattr(owner, "save_assets"):
             raise NotImplementedError(f"{owner} has assets, which are not saved; use `get_config` or its weights.")
     with sharing():
-        config: dict[str, Any] = serialize_keras_object(model)
+        config = serialize_keras_object(model)
     if not include_optimizer:
         config.pop("compile_config", None)
-    return config
+    try:
+        return limits.parse_json(json.dumps(config))
+    except ValueError as error:
+        raise ValueError(f"{model} cannot be saved, as its file would not load. {error}") from None
 
 
 def _write_weights(stream: IO[bytes], model: Any, include_optimizer: bool = True) -> None:
@@ -110,14 +114,14 @@ def _opened(filepath: Location) -> Iterator[IO[bytes]]:
             raise ValueError(f"Cannot load {os.fspath(filepath)}. {cause}") from error
 
 
-def _read_model(stream: IO[bytes], custom_objects: Mapping[str, Any] | None, compile: bool) -> Any:
+def _read_model(stream: IO[bytes], compile: bool) -> Any:
     config, weights = archive.read(stream) if archive.is_archive(stream) else (None, stream)
     with hdf5.reading(weights) as file:
         config = whole_h5.read_config(file) if config is None else config
         if not compile:
             config.pop("compile_config", None)
         with sharing(), limits.variables_in_proportion(file.bytes):
-            model = deserialize_keras_object(config, custom_objects)
+            model = deserialize_keras_object(config)
         if not hasattr(model, "load_own_variables"):
             raise ValueError(f"Its config describes a {type(model).__name__}, not a model.")
         _read_weights(file, model)

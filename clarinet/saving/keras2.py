@@ -49,6 +49,8 @@ def upgrade(config: Any) -> Any:
 def _upgraded_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     dropped = [key for pattern, keys in _DROPPED.items() if re.fullmatch(pattern, name) for key in keys]
     dropped += [key for key in _DROPPED_IF_OFF if not arguments.get(key)]
+    if "lr" in arguments and lookup("keras.optimizers", name):
+        arguments["learning_rate"] = arguments.pop("lr")
     if "learning_rate" in arguments:
         dropped += ["jit_compile", "is_legacy_optimizer"]
     if name == "BatchNormalization" and isinstance(axis := arguments["axis"], list) and len(axis) == 1:

@@ -12,6 +12,8 @@ from clarinet.layers import Layer
 from clarinet.optimizers import Optimizer
 from clarinet.serialization import lookup, registry, snake_case
 
+_HOLDERS = (Layer, Optimizer, list, tuple, dict)
+
 
 def owners(model: Any) -> dict[str, Any]:
     """A path is made of attribute names and, inside a list or dict, of numbered class names: "layers/dense_1".
@@ -33,12 +35,9 @@ def owners(model: Any) -> dict[str, Any]:
     return found
 
 
-_HOLDERS = (Layer, Optimizer, list, tuple, dict)
-
-
 def _attributes(owner: Any) -> Iterator[tuple[str, Any]]:
     """Alphabetical, with private names last. A Sequential or functional model starts with its layers."""
-    if isinstance(owner, (lookup("keras", "Sequential"), lookup("keras.src.models.functional", "Functional"))):
+    if isinstance(owner, lookup("keras", "Sequential")) or getattr(owner, "_network", None) is not None:
         yield "layers", owner.layers
     names = (vars(owner).keys() - getattr(owner, "untracked", ())) | {"layers", "optimizer"}
     for cls in type(owner).__mro__:
@@ -67,7 +66,8 @@ def own_variables(owner: Any) -> dict[str, Any]:
 def restored_on_failure(model: Any) -> Iterator[None]:
     """Puts back every weight and optimizer variable if the block raises."""
     before = [
-        (x, {name: np.asarray(value) for name, value in own_variables(x).items()}) for x in owners(model).values()
+        (owner, {name: np.asarray(value) for name, value in own_variables(owner).items()})
+        for owner in owners(model).values()
     ]
     try:
         yield

@@ -6,7 +6,7 @@ from typing import Any
 from clarinet.saving import by_layer, keras2, limits, mismatch
 from clarinet.saving.archive import KERAS_VERSION
 from clarinet.saving.hdf5 import Reader, Writer
-from clarinet.serialization import lookup
+from clarinet.serialization import get_registered_object, lookup
 
 
 def write(file: Writer, model: Any, config: dict[str, Any]) -> None:
@@ -38,7 +38,7 @@ def read_config(file: Reader) -> dict[str, Any]:
 
 def read_optimizer(file: Reader, optimizer: Any) -> None:
     values = by_layer.optimizer_values(file)
-    if _is_from_keras2(file):
+    if values and _is_from_keras2(file):
         values = keras2.optimizer_values(values, optimizer, _json(file, "training_config")["optimizer_config"])
     mismatch.load_optimizer(optimizer, {str(position): value for position, value in enumerate(values)})
 
@@ -62,6 +62,8 @@ def _with_modules(config: Any, module: str) -> Any:
     """Keras leaves modules out of this format, yet a loss and a metric may have the same name."""
     if isinstance(config, list):
         return [_with_modules(item, module) for item in config]
+    if isinstance(config, str):  # It writes a custom function as a bare name.
+        return get_registered_object(config) or config
     if not isinstance(config, dict):
         return config
     if "class_name" not in config:
