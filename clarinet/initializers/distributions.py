@@ -63,7 +63,7 @@ class TruncatedNormal(RandomNormal):
     """Draws from a normal distribution, and again wherever the value is over two deviations from the mean."""
 
     def _values(self, shape: Shape) -> NDArray[Any]:
-        return self.mean + self.stddev * _truncated_normal(self._generator(), shape)
+        return np.asarray(self.mean + self.stddev * _truncated_normal(self._generator(), shape))
 
 
 class RandomUniform(RandomInitializer):
@@ -135,7 +135,7 @@ class VarianceScaling(RandomInitializer):
             return self._generator().uniform(-math.sqrt(3) * deviation, math.sqrt(3) * deviation, shape)
         if self.distribution == "untruncated_normal":
             return self._generator().normal(0, deviation, shape)
-        return _truncated_normal(self._generator(), shape) * (deviation / _TRUNCATED_DEVIATION)
+        return np.asarray(deviation / _TRUNCATED_DEVIATION * _truncated_normal(self._generator(), shape))
 
 
 class _NamedScaling(VarianceScaling):

@@ -8,6 +8,7 @@ from typing import Any
 
 from clarinet import config, ops
 from clarinet.core import Tensor, TensorLike, convert
+from clarinet.graph import dtypes
 from clarinet.losses.loss import MEAN, LossFunctionWrapper
 from clarinet.losses.shapes import labelled, paired
 from clarinet.ops.nn.classes import checked_labels
@@ -23,8 +24,14 @@ def ignoring(ignore_class: int | None, labels: Tensor) -> tuple[Tensor, Tensor |
     """The labels with class 0 in place of the ignored one, and the mask of the others."""
     if ignore_class is None:
         return labels, None
-    kept = convert(labels, "int32" if labels.dtype in ("bool", "uint8", "uint16") else None) != ignore_class
+    labels = convert(labels, "int32") if dtypes.itemsize(labels.dtype) < 4 else labels  # Both -1 and 255 must fit.
+    kept = labels != ignore_class
     return ops.where(kept, labels, 0), kept
+
+
+def _one_hot(labels: Tensor, y_pred: Tensor, axis: int) -> Tensor:
+    classes = y_pred.shape[axis]
+    return ops.one_hot(checked_labels(labels, classes), classes, axis, "bool")
 
 
 def _masked(losses: Tensor, kept: Tensor | None) -> Tensor:
@@ -64,8 +71,7 @@ def sparse_categorical_crossentropy(
     labels, kept = ignoring(ignore_class, labels)
     if not label_smoothing:
         return _masked(ops.sparse_categorical_crossentropy(labels, y_pred, from_logits, axis), kept)
-    classes = y_pred.shape[axis]
-    targets = ops.one_hot(checked_labels(labels, classes), classes, axis)
+    targets = _one_hot(labels, y_pred, axis)
     return _masked(categorical_crossentropy(targets, y_pred, from_logits, label_smoothing, axis), kept)
 
 
@@ -124,8 +130,7 @@ def sparse_categorical_focal_crossentropy(
     """`categorical_focal_crossentropy` for integer labels. Samples labelled `ignore_class` are masked."""
     labels, y_pred = labelled("sparse_categorical_focal_crossentropy", y_true, y_pred, axis)
     labels, kept = ignoring(ignore_class, labels)
-    classes = y_pred.shape[axis]
-    targets = ops.one_hot(checked_labels(labels, classes), classes, axis)
+    targets = _one_hot(labels, y_pred, axis)
     return _masked(categorical_focal_crossentropy(targets, y_pred, alpha, gamma, from_logits, axis=axis), kept)
 
 
@@ -134,8 +139,7 @@ def categorical_generalized_cross_entropy(y_true: TensorLike, y_pred: TensorLike
     if not 0 < q < 1:
         raise ValueError(f"`q` must lie strictly between 0 and 1, but got {q}.")
     labels, y_pred = labelled("categorical_generalized_cross_entropy", y_true, y_pred)
-    classes = y_pred.shape[-1]
-    chance = ops.sum(ops.where(ops.one_hot(checked_labels(labels, classes), classes, dtype="bool"), y_pred, 0), -1)
+    chance = ops.sum(ops.where(_one_hot(labels, y_pred, -1), y_pred, 0), -1)
     return ops.divide(1 - chance**q, q)
 
 

@@ -50,7 +50,7 @@ def circle(
     references = embeddings if ref_embeddings is None else convert(ref_embeddings, embeddings.dtype)
     distance = ops.maximum(1 - embeddings @ references.T, 0)
     apart = labels[:, None] != others
-    together = ~apart & ~ops.eye(*apart.shape, dtype="bool") if remove_diagonal else ~apart
+    together = ~apart & ~ops.eye(len(labels), len(others), dtype="bool") if remove_diagonal else ~apart
     kept = ops.any(together, 1) & ops.any(apart, 1)
 
     def worst(pairs: Tensor, scores: Tensor) -> Tensor:

@@ -58,6 +58,12 @@ def labelled(owner: str, y_true: TensorLike, y_pred: TensorLike, axis: int = -1)
     return ops.reshape(labels, shape), y_pred
 
 
+def check_columns(owner: str, y_pred: Tensor, columns: int | None) -> None:
+    """Requires a matrix, of that many `columns` unless they are not known yet."""
+    if y_pred.ndim != 2 or columns not in (None, y_pred.shape[1]):
+        raise ValueError(f"{owner} takes shapes (rows, {columns or 'outputs'}), but got {y_pred.shape}.")
+
+
 def spread(kind: str, weights: TensorLike, values: Tensor, dtype: str | None = None) -> Tensor:
     """Sample weights or a mask, which go with the leading axes of `values`, in a shape that broadcasts to theirs."""
     weights = convert(weights, dtype or values.dtype)

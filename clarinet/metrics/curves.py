@@ -7,8 +7,17 @@ import numpy as np
 
 from clarinet import config, ops
 from clarinet.core import Tensor, TensorLike, convert
+from clarinet.losses.shapes import check_columns
 from clarinet.metrics.confusion import Confusion, checked_thresholds, share
 from clarinet.serialization import one_of
+
+MAX_THRESHOLDS = 2**20  # A saved config must not be able to ask for any amount of memory.
+
+
+def _even_thresholds(count: int, least: int) -> list[float]:
+    if not least <= count <= MAX_THRESHOLDS:
+        raise ValueError(f"`num_thresholds` must be between {least} and {MAX_THRESHOLDS}, but got {count}.")
+    return list(np.linspace(0, 1, count).tolist()) if count > 1 else [0.5]
 
 
 class _Curve(Confusion):
@@ -34,10 +43,8 @@ class _OperatingPoint(_Curve):
         super().__init__(dtype, name)
         if not 0 <= floor <= 1:
             raise ValueError(f"{type(self).__name__} needs a rate between 0 and 1, but got {floor}.")
-        if num_thresholds < 1:
-            raise ValueError(f"`num_thresholds` must be at least 1, but got {num_thresholds}.")
         self._floor, self.num_thresholds, self.class_id = floor, num_thresholds, class_id
-        self.thresholds = self._levels = np.linspace(0, 1, num_thresholds).tolist() if num_thresholds > 1 else [0.5]
+        self.thresholds = self._levels = _even_thresholds(num_thresholds, least=1)
         self._add_counts()
 
     def _best(self, rate: Tensor, constrained: Tensor) -> Tensor:
@@ -134,11 +141,9 @@ class AUC(_Curve):
         from_logits: bool = False,
     ) -> None:
         super().__init__(dtype, name)
-        if thresholds is None and num_thresholds < 2:
-            raise ValueError(f"`num_thresholds` must be at least 2, but got {num_thresholds}.")
         if num_labels and not multi_label:
             raise ValueError("AUC takes `num_labels` only with `multi_label=True`.")
-        inner = np.linspace(0, 1, num_thresholds)[1:-1].tolist() if thresholds is None else thresholds
+        inner = _even_thresholds(num_thresholds, least=2)[1:-1] if thresholds is None else thresholds
         self.thresholds = self._levels = [-config.epsilon(), *sorted(checked_thresholds(inner)), 1 + config.epsilon()]
         self.num_thresholds = len(self._levels)
         self.curve = one_of("curve", curve.upper(), ("ROC", "PR", "PRGAIN"))
@@ -161,11 +166,9 @@ class AUC(_Curve):
         if self.label_weights and scores.shape[-1:] != (len(self.label_weights),):
             raise ValueError(f"AUC has {len(self.label_weights)} label weights, but got shape {scores.shape}.")
         if self.multi_label:
-            if not self._variables and scores.ndim == 2:
+            check_columns("A multi-label AUC", scores, self.true_positives.shape[1] if self._variables else None)
+            if not self._variables:
                 self._add_counts(scores.shape[1])
-            if scores.ndim != 2 or scores.shape[1] != self.true_positives.shape[1]:
-                labels = self.true_positives.shape[1] if self._variables else "labels"
-                raise ValueError(f"A multi-label AUC takes shapes (rows, {labels}), but got {scores.shape}.")
         elif self.label_weights:
             weights = weights * convert(self.label_weights, self.dtype)
         super()._count(truth, scores, weights)

@@ -4,7 +4,7 @@ from typing import Any
 
 from clarinet import ops
 from clarinet.core import Tensor, TensorLike, convert
-from clarinet.losses.shapes import paired, spread
+from clarinet.losses.shapes import check_columns, paired, spread
 from clarinet.metrics.metric import Metric
 from clarinet.serialization import one_of
 
@@ -38,8 +38,7 @@ class FBetaScore(Metric):
     def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike | None = None) -> None:
         owner = type(self).__name__
         y_true, y_pred = paired(owner, y_true, convert(y_pred, self.dtype))
-        if y_pred.ndim != 2:
-            raise ValueError(f"{owner} takes shapes (rows, classes), but got {y_pred.shape}.")
+        check_columns(owner, y_pred, len(self._variables[0]) if self._variables and self.average != "micro" else None)
         if self.threshold is not None:
             predicted = y_pred > self.threshold
         elif y_pred.shape[1] == 1:

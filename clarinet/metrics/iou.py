@@ -33,11 +33,11 @@ class IoU(Metric):
         axis: int = -1,
     ) -> None:
         super().__init__(dtype, name)
+        self.total_cm = self.add_weight((num_classes, num_classes), name="total_confusion_matrix")
         if not all(0 <= label < num_classes for label in target_class_ids):
             raise ValueError(f"`target_class_ids` must be among the {num_classes} classes, but got {target_class_ids}.")
         self.num_classes, self.target_class_ids, self.ignore_class = num_classes, list(target_class_ids), ignore_class
         self.sparse_y_true, self.sparse_y_pred, self.axis = sparse_y_true, sparse_y_pred, axis
-        self.total_cm = self.add_weight((num_classes, num_classes), name="total_confusion_matrix")
 
     def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike | None = None) -> None:
         owner, classes = type(self).__name__, self.num_classes

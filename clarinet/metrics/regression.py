@@ -4,7 +4,7 @@ from typing import Any
 
 from clarinet import config, losses, ops
 from clarinet.core import Tensor, TensorLike, convert
-from clarinet.losses.shapes import paired, spread
+from clarinet.losses.shapes import check_columns, paired, spread
 from clarinet.metrics.metric import MeanMetricWrapper, MeanScore, Metric
 from clarinet.serialization import one_of
 
@@ -75,8 +75,7 @@ class R2Score(Metric):
 
     def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike | None = None) -> None:
         y_true, y_pred = paired("R2Score", y_true, convert(y_pred, self.dtype))
-        if y_pred.ndim != 2:
-            raise ValueError(f"R2Score takes shapes (rows, outputs), but got {y_pred.shape}.")
+        check_columns("R2Score", y_pred, len(self._sums[0]) if self._sums else None)
         if not self._sums:
             names = ("origin", "count", "sum", "squared_sum", "residual")
             self._sums = [self.add_weight(y_pred.shape[1:], name=name) for name in names]

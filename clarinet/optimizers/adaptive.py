@@ -41,7 +41,7 @@ class RMSprop(Optimizer):
         step = learning_rate * gradient / ops.sqrt(spread + self.epsilon)
         if self.momentum:
             velocity = others[0]
-            step = velocity.assign(self.momentum * velocity + step)
+            step = velocity.assign(self.momentum * velocity + step).value
         variable.assign_sub(step)
 
 

@@ -25,7 +25,7 @@ class SGD(Optimizer):
         if self.momentum:
             (velocity,) = self.slots_of(variable)
             velocity.assign(self.momentum * velocity + step)
-            step = self.momentum * velocity + step if self.nesterov else velocity
+            step = self.momentum * velocity + step if self.nesterov else velocity.value
         variable.assign_add(step)
 
 

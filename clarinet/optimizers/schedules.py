@@ -8,6 +8,8 @@ from clarinet import config, ops
 from clarinet.core import Tensor, TensorLike, convert
 from clarinet.serialization import Configurable, Family
 
+_ROUNDING = 5e-7  # The relative error of a few steps in float32.
+
 
 def _steps(name: str, count: float) -> float:
     if count <= 0:
@@ -166,9 +168,11 @@ class CosineDecayRestarts(LearningRateSchedule):
         if self.t_mul == 1:
             restarts, progress = step // self.first_decay_steps, step % self.first_decay_steps / self.first_decay_steps
         else:
-            # Restart i comes when `growth` is t_mul ** i. The nudge keeps rounding from making it a step late.
+            # Restart i comes when `growth` is t_mul ** i. A logarithm is too coarse to tell on which step.
             growth = 1 + step / self.first_decay_steps * (self.t_mul - 1)
-            restarts = ops.floor(ops.log(growth) / math.log(self.t_mul) * (1 + 4e-7))
+            nearest = ops.round(ops.log(growth) / math.log(self.t_mul))
+            early = (growth / self.t_mul**nearest - 1) * math.copysign(1, self.t_mul - 1) < -_ROUNDING
+            restarts = ops.where(early, nearest - 1, nearest)
             progress = (growth / self.t_mul**restarts - 1) / (self.t_mul - 1)
         height = self.m_mul**restarts * _half_cosine(progress)
         return self.initial_learning_rate * (self.alpha + (1 - self.alpha) * height)

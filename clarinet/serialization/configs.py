@@ -196,11 +196,15 @@ def _resolve(kind: str, name: Any, config: dict[str, Any], home: str) -> Any:
     if module == "builtins" or not (module or registered_name):
         candidates += [registry.lookup(place, name) for place in (home, *registry.MODULES)]
     candidates.append(custom.get(name.rpartition(">")[2]))
-    for target in candidates:
-        if hasattr(target, "from_config") if kind == "class" else callable(target) and not inspect.isclass(target):
-            return target
-    others = {*registry.MODULES.get(module or home, ()), *custom} - {name, registered_name}
+    if found := [target for target in candidates if _is_a(kind, target)]:
+        return found[0]
+    nearby = registry.MODULES.get(module or home, {}) | custom
+    others = {other for other, target in nearby.items() if _is_a(kind, target)} - {name, registered_name}
     raise ValueError(
         f"{unknown_name(kind, registered_name or name, sorted(others))} "
         "If it is your own, pass it in `custom_objects` or decorate it with `register_keras_serializable`."
     )
+
+
+def _is_a(kind: str, target: Any) -> bool:
+    return hasattr(target, "from_config") if kind == "class" else callable(target) and not inspect.isclass(target)
