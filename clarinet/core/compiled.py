@@ -34,12 +34,10 @@ class _Traced:
         self.variables: list[Variable] = list(trace.initial)
         self.assigned = [v for v in self.variables if trace.latest[v] is not trace.initial[v]]
         updates = {trace.initial[v]: trace.latest[v] for v in self.assigned}
-        order = evaluation.needed([*outputs, *updates.values()])
-        self.captured = [node for node in order if node.value is not None]
-        inputs = [*arguments, *trace.initial.values(), *self.captured]
+        program, self.captured = graph.extract([*arguments, *trace.initial.values()], outputs, updates)
         self.given = [x for x in leaves if isinstance(x, Variable)]  # Keeps their ids, which key this trace, unique.
         self.backend = backend
-        self.executable = backend.compile(evaluation.extract(order, inputs, outputs, updates))
+        self.executable = backend.compile(program)
 
     def run(self, tensors: list[Tensor], watch: Watch | None, times: int) -> Any:
         evaluate(*tensors)

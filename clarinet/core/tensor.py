@@ -101,7 +101,7 @@ class Tensor(Readable):
     def __repr__(self) -> str:
         try:
             values = np.array2string(self.numpy(), separator=", ", prefix="Tensor(")
-        except evaluation.TracedValueError:
+        except graph.UnboundError:
             values = "<traced>"
         return f"Tensor({values}, shape={self.shape}, dtype={self.dtype})"
 

@@ -4,6 +4,7 @@ from clarinet.graph import dtypes
 from clarinet.graph.autodiff import gradients, stop_gradient, with_gradient
 from clarinet.graph.contraction import Window, conv, conv_filter_gradient, conv_input_gradient, matmul, patches
 from clarinet.graph.elementwise import Fault, cast, hashed, require, where
+from clarinet.graph.extraction import UnboundError, extract
 from clarinet.graph.indexing import argsort, cumsum, scatter, take
 from clarinet.graph.node import Node, Shape, apply, constant, iota, placeholder, scope, walk
 from clarinet.graph.program import Graph

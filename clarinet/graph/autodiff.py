@@ -44,6 +44,7 @@ def gradients(
             passing.append(node)
 
     totals: dict[Node, Node] = {}
+    results: dict[Node, dict[Node, Node]] = {}  # A scan has a gradient for each of its results.
 
     def add(node: Node, gradient: Node | None) -> None:
         if gradient is not None and node in reached:
@@ -53,9 +54,11 @@ def gradients(
     for target, seed in seeds:
         add(target, seed)
     for node in reversed(passing):
-        if node in totals:
+        if node in totals and node.op in ("final", "stacked"):
+            results.setdefault(node.inputs[0], {})[node] = totals[node]
+        elif upstream := totals.get(node) or results.get(node):
             with scope(node.scope):
-                shares = GRADIENTS[node.op](totals[node], node, *node.inputs, **node.params)
+                shares = GRADIENTS[node.op](upstream, node, *node.inputs, **node.params)
                 for x, share in zip(node.inputs, shares, strict=True):
                     add(x, share)
     return [totals.get(source) for source in sources]

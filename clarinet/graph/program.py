@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from clarinet.graph.node import DEFINITIONS, Node, scope, walk
 
 Rule = Callable[[Node], Node]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
-    """Computes `outputs` from `inputs`, then overwrites each input in `updates` with its new value."""
+    """Computes `outputs` from `inputs`, then overwrites each input in `updates` with its new value.
+
+    Graphs of the same structure are equal.
+    """
 
     inputs: tuple[Node, ...]
     outputs: tuple[Node, ...]
@@ -18,6 +22,22 @@ class Graph:
 
     def nodes(self) -> list[Node]:
         return walk([*self.outputs, *self.updates.values()])
+
+    @cached_property
+    def _structure(self) -> tuple[object, ...]:
+        positions: dict[Node, int] = {}
+        steps: list[object] = []
+        for node in dict.fromkeys([*self.inputs, *self.nodes()]):
+            positions[node] = len(steps)
+            steps.append((node.signature(), *[positions[x] for x in node.inputs]))
+        ends = [positions[node] for node in (*self.outputs, *self.updates, *self.updates.values())]
+        return (*steps, *ends, len(self.outputs))
+
+    def __hash__(self) -> int:
+        return hash(self._structure)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self._structure == other._structure
 
     def rewritten(self, rule: Rule) -> "Graph":
         """The graph with `rule` applied to each node, inputs first. Equal nodes are computed once.

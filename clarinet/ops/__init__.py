@@ -5,6 +5,7 @@ from clarinet.ops.branching import cond, switch
 from clarinet.ops.conversion import cast, convert_to_numpy, convert_to_tensor, dtype, is_tensor, saturate_cast, shape
 from clarinet.ops.differentiation import custom_gradient, grad, stop_gradient
 from clarinet.ops.linalg import cdist, matrix_power, norm
+from clarinet.ops.loops import fori_loop, map, scan, vectorized_map, while_loop
 from clarinet.ops.nn import *
 from clarinet.ops.numpy import *
 from clarinet.ops.patterns import extract_sequences, rearrange

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from clarinet.backend.interface import Array, Backend, Executable, Watch
 from clarinet.backend.numpy.primitives import compute
-from clarinet.graph import Graph, Node
+from clarinet.graph import Graph, Node, dtypes
 from clarinet.graph.program import expand
 
 
@@ -53,14 +53,28 @@ class Interpreter(Executable):
             faults.check()
         return results[:count]
 
-    def _evaluate(self, values: dict[Node, NDArray[Any]], watch: Watch) -> list[NDArray[Any]]:
+    def _evaluate(self, values: dict[Node, Any], watch: Watch) -> list[NDArray[Any]]:
         with np.errstate(all="ignore"):
             for node in self.nodes:
                 operands = [values[x] for x in node.inputs]
                 if node.op == "require" and not watch.error and not operands[1].all():
                     watch.error = node.params["fault"].exception(operands[0][~operands[1]][0].item())
-                values[node] = compute(node, operands)
+                values[node] = _loop(node, operands, watch) if node.op == "loop" else compute(node, operands)
                 for x in node.inputs:
                     if self.last_reader[x] is node:
                         values.pop(x, None)
         return [np.array(values[node], order="C") for node in self.results]
+
+
+def _loop(node: Node, operands: Sequence[NDArray[Any]], watch: Watch) -> list[NDArray[Any]]:
+    step: Graph = node.params["step"]
+    interpreter, moments = Interpreter(step.rewritten(expand)), range(node.params["length"])
+    first_slice = len(operands) - node.params["slices"]
+    first_carry = first_slice - len(step.updates)
+    carries = [np.array(x) for x in operands[first_carry:first_slice]]
+    stacks = [np.empty((len(moments), *x.shape), dtypes.NUMPY[x.dtype]) for x in step.outputs]
+    for moment in reversed(moments) if node.params["reverse"] else moments:
+        inputs = [*operands[:first_carry], *carries, *(x[moment, ...] for x in operands[first_slice:])]
+        for stack, value in zip(stacks, interpreter.run(inputs, watch), strict=True):
+            stack[moment] = value
+    return carries + stacks

@@ -14,6 +14,8 @@ Values = NDArray[Any]
 
 
 def compute(node: Node, operands: Sequence[Values]) -> Values:
+    if node.op == "result":
+        return np.asarray(operands[0][node.params["number"]])
     operands = [x.astype("float32") if x.dtype.name in ("float16", "bfloat16") else x for x in operands]
     rule = _RULES.get(node.op)
     result = rule(node, *operands, **node.params) if rule else getattr(np, node.op)(*operands)

@@ -114,10 +114,10 @@ class Body:
     def prepare(self, kept: Container[Node]) -> None:
         """Makes the choices that depend on everything that has joined the body."""
 
-    def code(self, kept: Container[Node], stored: Container[Node]) -> Code:
+    def code(self, kept: Container[Node], stored: Container[Node], emitter: Emitter | None = None) -> Code:
         self.stored = {node for node in self.values if node in stored}
         self.prepare(kept)
-        emitter = Emitter(kept)
+        emitter = emitter or Emitter(kept)
         text = render(self.template, kernel=self, emit=emitter)
         return Code(text, emitter.arguments, emitter.written)
 

@@ -59,6 +59,10 @@ class Emitter:
             self.written.add(node)
         return self.parameter(node, node, "buffer")
 
+    def locate(self, node: Node, index: Index) -> tuple[Node, Index]:
+        """The buffer that holds an element of a kept node, and its index there."""
+        return node, index
+
     def count(self, name: str, value: int) -> None:
         """Declares an integer parameter."""
         self.arguments[name] = (value, "index")
@@ -77,6 +81,24 @@ class Emitter:
         block = self.block()
         block.store(node, index, block.define(node.dtype, width_of(index), value))
         return str(block)
+
+
+class Nested(Emitter):
+    """Emits a body inside another's function. `place` gives each of its values an offset in an outer buffer."""
+
+    def __init__(self, kept: Container[Node], outer: Emitter, place: Callable[[Node], tuple[Node, Index]]) -> None:
+        super().__init__(kept)
+        self.arguments, self.written = outer.arguments, outer.written
+        self._names, self._counter = outer._names, outer._counter
+        self._outer, self._place = outer, place
+        self.declarations = ""
+
+    def locate(self, node: Node, index: Index) -> tuple[Node, Index]:
+        buffer, offset = self._place(node)
+        return self._outer.locate(buffer, offset + index)
+
+    def count(self, name: str, value: int) -> None:
+        self.declarations += f"const index_t {name} = {value};\n"
 
 
 def width_of(index: Index) -> int:
@@ -139,6 +161,7 @@ class Block:
         )
 
     def store(self, node: Node, index: Index, value: Value) -> None:
+        node, index = self.emitter.locate(node, index)
         pointer, width = self.emitter.pointer(node, write=True), width_of(index)
         start, count = (index.start(), index.lane.bound) if index.lane else (index, 1)
         assert start is not None
@@ -150,7 +173,8 @@ class Block:
         start, count, width = (index.start(), lane.bound, lane.number) if (lane := index.lane) else (index, 1, 1)
         if start is None:
             return self._by_lane(node, index, Block.value)
-        address = f"{self.emitter.pointer(node)} + ({self.integer(start)})"
+        buffer, start = self.emitter.locate(node, start)
+        address = f"{self.emitter.pointer(buffer)} + ({self.integer(start)})"
         return self.define(node.dtype, width, scalars.load(address, node.dtype, count, width, start.multiple_of(width)))
 
     def _by_lane(self, node: Node, index: Index, compute: Callable[["Block", Node, Index], Value]) -> Value:
@@ -222,9 +246,9 @@ class Block:
         """The element of whichever input covers this position of the node's axis, or else the fill."""
         axis, width = node.params["axis"], width_of(index)
         before, on, after = access.around(node, axis, index)
-        step = width if on.lane else 1
+        step = math.gcd(*starts, *(x.shape[axis] for x in node.inputs)) if on.lane else 1
         position, lane = divmod(on, step)
-        if position.lane or any(n % step for n in (*starts, *(x.shape[axis] for x in node.inputs))):
+        if position.lane:
             return self._by_lane(node, index, Block.compute)
         fill = self._constant(node, node.params.get("fill", 0))
         result = self.define(node.dtype, width, self.widen(fill, node.dtype, width))

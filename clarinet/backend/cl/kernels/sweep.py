@@ -77,7 +77,11 @@ class Sweep(Body):
                 max(min(8, 4096 // rows), hardware.threads // power_of_two(rows), 1) if whole or rows <= 256 else 16, 1
             )
             turns = ceil_div(rows, hardware.threads // self.across)
-            parts = 1 if turns <= 16 else min(ceil_div(4 * hardware.cores, outer * self.blocks), ceil_div(turns, 4))
+            parts = (
+                1
+                if turns <= 16 or hardware.cores == 1
+                else min(ceil_div(4 * hardware.cores, outer * self.blocks), ceil_div(turns, 4))
+            )
         self.rows_per_tile = ceil_div(rows, 1 if whole else parts)
         self.parts = ceil_div(rows, self.rows_per_tile)
         self.finishes = self.parts == 1

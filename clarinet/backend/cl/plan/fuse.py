@@ -33,7 +33,7 @@ class Fusion:
                 self._enter(anchored[node], expression.leaves)
             elif node.op in ("reduce_rows", "reduce_columns"):
                 self._reduce(node, expression.leaves)
-            elif node.op not in ("input", "commit"):
+            elif node.op not in ("input", "result", "commit"):
                 self._elementwise(node, expression.leaves)
         self._commit({node: expression.leaves for node, expression in kept.items() if node.op == "commit"})
 

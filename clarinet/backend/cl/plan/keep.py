@@ -10,7 +10,7 @@ from clarinet.backend.cl.kernels.body import Body
 from clarinet.graph import Node, dtypes
 from clarinet.graph.elementwise import TRANSCENDENTAL
 
-ALWAYS_KEPT = frozenset({"input", "copy", "commit", "reduce_rows", "reduce_columns"})
+ALWAYS_KEPT = frozenset({"input", "result", "copy", "commit", "reduce_rows", "reduce_columns"})
 SPARE_COST = 16  # Arithmetic, in cheap instructions an element, that costs less than a trip through memory.
 MAX_COST = 400
 MAX_LEAVES = 24

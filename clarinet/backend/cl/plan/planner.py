@@ -10,7 +10,9 @@ from clarinet.backend.cl.kernels.launch import Routine
 from clarinet.backend.cl.plan import memory
 from clarinet.backend.cl.plan.fuse import Fusion
 from clarinet.backend.cl.plan.keep import choose_kept
+from clarinet.backend.cl.plan.loops import LoopBody
 from clarinet.backend.cl.plan.lower import copy, families, lower
+from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, walk
 
 FLOPS_PER_BYTE = 8
@@ -35,18 +37,9 @@ def plan(source: Graph, hardware: Hardware) -> Plan:
     resident = _work(source) < (6e6 if hardware.cpu else 0)
     if resident:
         hardware = replace(hardware, cores=1)
-    lowered = lower(source, hardware)
-    outputs: list[Node] = []
-    for node in lowered.outputs:
-        outputs.append(copy(node) if node.op == "input" or node in outputs else node)
-    commits = [Node("commit", [new], new.shape, new.dtype, target=old) for old, new in lowered.updates.items()]
-    nodes = walk(node for node in (*outputs, *commits) if node.size)
-    kinds = families(hardware)
-    anchored = {node: kinds[node.op](hardware, node) for node in nodes if node.op in kinds}
-    fusion = Fusion(hardware, choose_kept(nodes, anchored, set(outputs)), anchored)
-    stored = set(outputs).union(*fusion.reads.values())
-    by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
-    levels = [[_routine(body, fusion.kept, stored) for body in bodies] for _, bodies in by_level]
+    steps = schedule(source, hardware)
+    outputs = steps.outputs
+    levels = [[_routine(body, steps) for body in level] for level in steps.levels]
     launches = (
         [[routine] for level in levels for routine in level]
         if resident
@@ -59,25 +52,49 @@ def plan(source: Graph, hardware: Hardware) -> Plan:
     places, arenas = memory.place([list(nodes) for nodes in touched], hardware.allocation_bytes)
     if resident and launches:
         launches = [[routine for launch in launches for routine in launch]]
-    wide = hardware.cpu or any(node.size >= 2**31 - 2**20 for node in nodes)
+    wide = hardware.cpu or steps.largest >= 2**31 - 2**20
     return Plan(hardware, source.inputs, outputs, launches, places, arenas, resident, wide)
 
 
-def _work(source: Graph) -> float:
+def schedule(source: Graph, hardware: Hardware) -> Schedule:
+    lowered = lower(source, hardware)
+    outputs: list[Node] = []
+    for node in lowered.outputs:
+        outputs.append(copy(node) if node.op == "input" or node in outputs else node)
+    commits = [Node("commit", [new], new.shape, new.dtype, target=old) for old, new in lowered.updates.items()]
+    nodes = walk(node for node in (*outputs, *commits) if node.size)
+    kinds = families(hardware)
+    anchored = {node: kinds[node.op](hardware, node) for node in nodes if node.op in kinds}
+    loops = {node: LoopBody(hardware, node, schedule) for node in nodes if node.op == "loop"}
+    for node in nodes:
+        if node.op == "result":
+            loops[node.inputs[0]].attach(node)
+    anchored |= loops
+    in_memory = {*outputs, *(x for loop in loops for x in loop.inputs)}
+    fusion = Fusion(hardware, choose_kept(nodes, anchored, in_memory), anchored)
+    by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
+    levels = [list(bodies) for _, bodies in by_level]
+    largest = max((node.size for node in nodes), default=0)
+    return Schedule(levels, outputs, fusion.kept, set(outputs).union(*fusion.reads.values()), largest)
+
+
+def _work(source: Graph) -> int:
     """A rough count of the operations in the unfused graph."""
     total = 0
     for node in source.nodes():
         if node.op == "matmul":
             total += 2 * node.size * node.inputs[0].shape[-1]
-        elif node.op == "conv" or node.op == "conv_filter_gradient":
+        elif node.op in ("conv", "conv_filter_gradient"):
             total += 2 * node.size * node.inputs[1].size // max(node.shape[-1], 1)
+        elif node.op == "loop":
+            total += node.params["length"] * _work(node.params["step"])
         elif node.inputs and node.op not in ("reshape", "broadcast"):
             total += 4 * max(node.size, 0 if node.op in ("take", "slice") else node.inputs[0].size)
     return total
 
 
-def _routine(body: Body, kept: set[Node], stored: set[Node]) -> Routine:
-    code = body.code(kept, stored)
+def _routine(body: Body, steps: Schedule) -> Routine:
+    code = body.code(steps.kept, steps.stored)
     made = [*body.values, *(total.node for total in body.sums)]
     scopes = [node.inputs[0].scope if node.op == "commit" else node.scope for node in made]
     return Routine(body.name, code, body.tiles, body.local_bytes, body.flops, [x for x in dict.fromkeys(scopes) if x])
@@ -90,7 +107,7 @@ def _share(level: list[Routine], hardware: Hardware) -> list[list[Routine]]:
         return routine.flops + FLOPS_PER_BYTE * routine.bytes
 
     large = (4e7 if hardware.cpu else 2e7) * hardware.cores
-    alone = [routine for routine in level if work(routine) > large and routine.name != "update"]
+    alone = [routine for routine in level if work(routine) > large and routine.name not in ("update", "loop")]
     shared = [routine for routine in level if all(routine is not other for other in alone)]
     shared.sort(key=lambda routine: not routine.flops)
     return [[routine] for routine in alone] + ([shared] if shared else [])
