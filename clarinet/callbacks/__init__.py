@@ -1,6 +1,7 @@
 """Code that runs between the epochs and steps of `fit`, `evaluate` and `predict`."""
 
-from clarinet.callbacks.callback import Callback, CallbackList, History, LambdaCallback
+from clarinet.callbacks.callback import Callback, History, LambdaCallback
+from clarinet.callbacks.callback_list import CallbackList
 from clarinet.callbacks.checkpoint import ModelCheckpoint
 from clarinet.callbacks.csv_logger import CSVLogger
 from clarinet.callbacks.learning_rate import LearningRateScheduler, ReduceLROnPlateau

@@ -1,14 +1,11 @@
 """The callback protocol."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
-
-import optree
+from collections.abc import Callable
+from typing import Any
 
 from clarinet.serialization import one_of
 
 Logs = Any  # A mapping from the names of metrics to their values.
-Kind = TypeVar("Kind")
 
 
 class Callback:
@@ -55,50 +52,16 @@ class Callback:
 HOOKS = [name for name in vars(Callback) if name.startswith("on_")]
 
 
-class CallbackList:
-    """Has each hook of `Callback`, and passes it on to `callbacks` in their order."""
-
-    def __init__(self, callbacks: Any = None, model: Any = None, **params: Any) -> None:
-        self.callbacks: list[Callback] = optree.tree_leaves(callbacks)
-        for callback in self.callbacks:
-            if not isinstance(callback, Callback):
-                raise TypeError(f"`callbacks` must hold instances of `callbacks.Callback`, but got {callback!r}.")
-            callback.set_model(model)
-            callback.set_params(params)
-
-    def __getattr__(self, hook: str) -> Callable[..., None]:
-        if hook not in HOOKS:
-            raise AttributeError(f"A CallbackList has no attribute {hook!r}.")
-        is_numbered = "epoch" in hook or "batch" in hook
-
-        def call(*args: Any, logs: Logs = None) -> None:
-            if len(args) == is_numbered:
-                args = (*args, {} if logs is None else logs)
-            for callback in self.callbacks:
-                getattr(callback, hook)(*args)
-
-        return call
-
-    def find(self, kind: type[Kind]) -> Kind | None:
-        return next((callback for callback in self.callbacks if isinstance(callback, kind)), None)
-
-    def follows_batches(self, mode: str) -> bool:
-        """Whether any callback has a hook for the batches of "train", "test" or "predict"."""
-        prefixes = ("on_train_batch", "on_batch") if mode == "train" else (f"on_{mode}_batch",)
-        hooks = [hook for hook in HOOKS if hook.startswith(prefixes)]
-        return any(_overrides(callback, hooks) for callback in self.callbacks)
-
-
-def _overrides(callback: Callback, hooks: Iterable[str]) -> bool:
-    return any(getattr(getattr(callback, hook), "__func__", None) is not getattr(Callback, hook) for hook in hooks)
-
-
 class History(Callback):
     """What `fit` returns. `history` has a list for each log, with a value for each of `epoch`."""
 
     def __init__(self) -> None:
         self.history: dict[str, list[Any]] = {}
         self.epoch: list[int] = []
+
+    def set_model(self, model: Any) -> None:
+        super().set_model(model)
+        model.history = self
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self.epoch.append(epoch)

@@ -37,17 +37,18 @@ def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
         return data, None, None
     if not 1 <= len(data) <= 3:
         raise ValueError(f"A batch is `x`, `(x, y)` or `(x, y, sample_weight)`, but got {len(data)} items.")
-    x, y, sample_weight, *_ = *data, None, None
-    return x, y, sample_weight
+    filled = [*data, None, None]
+    return filled[0], filled[1], filled[2]
 
 
 class Column:
-    """One array of a data set. It is converted as it is read, since it may be on disk and larger than memory."""
+    """One array of a data set. It is converted as it is read, since all of it may not fit in memory."""
 
     def __init__(self, value: Any, name: str, floatx: str) -> None:
         self.name = name
-        self.on_disk = isinstance(value, np.memmap) or type(value).__module__.startswith("h5py.")
-        self.values = value if self.on_disk else _numbers(value, name)
+        self.is_sparse = hasattr(value, "tocsr")
+        self.streams = self.is_sparse or isinstance(value, np.memmap) or type(value).__module__.startswith("h5py.")
+        self.values: Any = value.tocsr() if self.is_sparse else value if self.streams else _numbers(value, name)
         self.shape: tuple[int, ...] = self.values.shape
         if not self.shape:
             raise ValueError(f"{name} needs one row for each sample, but got the single number {value}.")
@@ -57,11 +58,13 @@ class Column:
 
     def read(self, rows: slice | NDArray[np.int32]) -> NDArray[Any]:
         """Contiguous rows in the machine's byte order. They are a view if nothing needs converting."""
-        if self.on_disk and not isinstance(rows, slice):
+        if self.streams and not isinstance(rows, slice):
             ascending, positions = np.unique(rows, return_inverse=True)  # HDF5 reads in no other order.
             values = self.values[ascending][positions]
         else:
             values = self.values[rows]
+        if self.is_sparse:
+            values = values.toarray()
         if values.dtype == dtypes.NUMPY[self.dtype]:
             return np.ascontiguousarray(values)
         return host_array(values, self.dtype)

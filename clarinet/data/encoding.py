@@ -56,4 +56,4 @@ def normalize(x: ArrayLike, axis: int | None = -1, order: int = 2) -> NDArray[An
     """`x` divided by its norm along `axis`. Zeros stay zeros."""
     array = np.asarray(x)
     norm = np.linalg.norm(array, order, axis, keepdims=True)
-    return np.divide(array, np.where(norm == 0, 1, norm))
+    return np.asarray(array / np.where(norm == 0, 1, norm))

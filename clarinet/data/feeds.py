@@ -60,6 +60,7 @@ class Feed(ABC):
     def __init__(self, length: int | None, limit: int | None) -> None:
         self.length, self.limit = length, limit
         self.position = 0  # Batches of this pass that were handed out.
+        self.finished = True
 
     @property
     def steps(self) -> int | None:
@@ -67,8 +68,8 @@ class Feed(ABC):
 
     def begin(self, resume: bool = False) -> int:
         """Starts an epoch and returns its first position. With `resume`, it goes on with an unfinished pass."""
-        if not (resume and self.limit and self.position) or self.position == self.length:
-            self.position = 0
+        if self.finished or not resume:
+            self.position, self.finished = 0, False
             self._start_pass()
         return self.position
 
@@ -78,13 +79,13 @@ class Feed(ABC):
             for source, steps in runs:
                 self.position += steps
                 yield source, steps
+        self.finished = self.position < wanted or self.position == self.length
         if self.position < wanted:
             if not self.position:
                 raise ValueError(
                     "The data gave no batch. A generator lasts for one pass: for several epochs, make it endless and "
                     "pass `steps_per_epoch`."
                 )
-            self.length = self.position
             if self.limit:
                 warnings.warn(f"The data ran out {wanted - self.position} steps before the epoch's end.", stacklevel=2)
 
@@ -107,6 +108,7 @@ class TableFeed(Feed):
     ) -> None:
         super().__init__(math.ceil(len(table) / batch_size), limit)
         self.table, self.batch_size = table, batch_size
+        self.whole, self.rest = divmod(len(table), batch_size)
         self.shuffler, self.mix = shuffler, mix
         self.order: NDArray[np.int32] | None = None
         self.data = table.tensors(table.read()) if resident else None
@@ -123,16 +125,25 @@ class TableFeed(Feed):
 
     def _runs(self, positions: range) -> Runs:
         if self.data is None:
-            is_slow = self.order is not None or any(column.on_disk for column in self.table.columns)
+            is_slow = self.order is not None or any(column.streams for column in self.table.columns)
             with closing(prefetched(self._read, positions, PREFETCH_DEPTH, workers=int(is_slow))) as batches:
                 yield from ((Given(self.table.tensors(arrays)), 1) for arrays in batches)
             return
         order = None if self.order is None else wrapped(self.order)
-        whole, rest = divmod(len(self.table), self.batch_size)
-        if steps := min(positions.stop, whole) - positions.start:
+        if steps := min(positions.stop, self.whole) - positions.start:
             yield Resident(self.data, order, self.batch_size, self.batch_size), steps
-        if positions.stop > whole:
-            yield Resident(self.data, order, self.batch_size, rest), 1
+        if positions.stop > self.whole:
+            yield Resident(self.data, order, self.batch_size, self.rest), 1
+
+    def blocks(self, span: int) -> Runs:
+        """The pass's other whole batches, in their order, `span` to an upload."""
+        size = self.batch_size
+        while steps := min(span, self.whole - self.position):
+            arrays = self.table.read(slice(self.position * size, (self.position + steps) * size))
+            if steps < span:  # No step reads the filling; it only gives every block one shape.
+                arrays = [np.resize(array, (span * size, *array.shape[1:])) for array in arrays]
+            self.position += steps
+            yield Resident(self.table.tensors(arrays), None, size, size), steps
 
     def is_finite(self, position: int) -> bool:
         return all_finite(self._read(position))

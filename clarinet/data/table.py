@@ -18,7 +18,7 @@ from clarinet.graph import dtypes
 
 def is_stream(x: Any) -> bool:
     """Whether `x` gives batches, rather than holding rows."""
-    holds_rows = isinstance(x, list | tuple | Mapping | range | str) or hasattr(x, "__array__")
+    holds_rows = isinstance(x, list | tuple | Mapping | range | str) or hasattr(x, "__array__") or hasattr(x, "tocsr")
     return isinstance(x, PyDataset) or (isinstance(x, Iterable) and not holds_rows)
 
 
@@ -56,9 +56,9 @@ class Table:
         return head, tail
 
     def fits(self, limit: int) -> bool:
-        """Whether each array is in memory and takes at most `limit` bytes."""
+        """Whether each array is dense, is in memory and takes at most `limit` bytes."""
         return all(
-            not column.on_disk and len(self) * math.prod(column.shape[1:]) * dtypes.itemsize(column.dtype) <= limit
+            not column.streams and len(self) * math.prod(column.shape[1:]) * dtypes.itemsize(column.dtype) <= limit
             for column in self.columns
         )
 

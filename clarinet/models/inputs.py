@@ -14,9 +14,7 @@ def conformed(model: object, declared: Any, given: Any, mask: Any = None) -> lis
     """One tensor for each declared input, of its dtype and rank."""
     symbols = optree.tree_leaves(declared)
     tensors = [_fitted(model, *pair) for pair in zip(symbols, _matched(model, declared, given), strict=True)]
-    masks = optree.tree_leaves(mask, none_is_leaf=True)
-    if isinstance(given, dict) or len(masks) != len(tensors):
-        masks = _matched(model, declared, mask) if nests.tensors_in(mask) else [None] * len(tensors)
+    masks = _matched(model, declared, mask) if nests.tensors_in(mask) else [None] * len(tensors)
     return [x if x is None or m is None else nests.with_mask(x, m) for x, m in zip(tensors, masks, strict=True)]
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from clarinet import graph
 from clarinet.backend.numpy import NumpyBackend
-from clarinet.core import Trace, convert, evaluation
+from clarinet.core import Trace, convert
 
 Logs = dict[str, Any]
 
@@ -50,11 +51,9 @@ class MetricReader:
         with Trace() as trace:
             nodes = {name: convert(value).node for name, value in flattened(results()).items()}
         self.names, outputs = list(nodes), list(nodes.values())
-        order = evaluation.needed(outputs)
-        inputs = {node: variable.storage for variable, node in trace.initial.items()}
-        inputs |= {node: node.value for node in order if node.value is not None}
-        self.storages = list(inputs.values())
-        self.executable = NumpyBackend().compile(evaluation.extract(order, list(inputs), outputs, {}))
+        program, known = graph.extract(list(trace.initial.values()), outputs, {})
+        self.storages = [variable.storage for variable in trace.initial] + [node.value for node in known]
+        self.executable = NumpyBackend().compile(program)
 
     def __call__(self) -> Logs:
         results = self.executable.run([storage.numpy() for storage in self.storages])

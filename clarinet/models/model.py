@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import optree
 
@@ -30,7 +30,7 @@ Path = str | os.PathLike[str]
 class Model(Trainer):
     """`Model(inputs, outputs)` joins the layers and ops between KerasTensors. A subclass may define `call` instead."""
 
-    untracked = ("_inputs", "_outputs", "loss", "output_names")
+    untracked: ClassVar[tuple[str, ...]] = ("_inputs", "_outputs", "loss", "output_names")
     _network: Network | None = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:

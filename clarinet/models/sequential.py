@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from clarinet.core import KerasTensor
+from clarinet.graph import dtypes
 from clarinet.layers import InputLayer, Layer, nests
 from clarinet.layers.frame import building, running
 from clarinet.models.inputs import conformed
@@ -71,7 +72,7 @@ class Sequential(Model):
             if input_shape is not None and tuple(input_shape)[1:] != self._input_layer.batch_shape[1:]:
                 raise ValueError(f"{self} takes shape {self._input_layer.batch_shape}, but got shape {input_shape}.")
         elif nests.is_shape(input_shape):
-            self._start(InputLayer(batch_shape=input_shape, dtype=self._stack[0].input_dtype))
+            self._start(_input_for(self._stack[0], input_shape))
             self._checks_input = False  # One batch does not tell which of its sizes may vary, nor a shape the dtype.
             self._settle()
 
@@ -123,10 +124,16 @@ class Sequential(Model):
         return {"input_shape": self._input_layer.batch_shape} if self._input_layer else super().get_build_config()
 
 
+def _input_for(layer: Layer, shape: nests.Shape) -> InputLayer:
+    """Data comes in full precision even if `layer` computes in half."""
+    dtype = layer.input_dtype
+    return InputLayer(batch_shape=shape, dtype=dtypes.promote(dtype, "float32") if dtype in dtypes.FLOATS else dtype)
+
+
 def _declared_input(layer: Layer) -> InputLayer | None:
     """The input that a first layer stands for: by its `input_shape` argument, or as a model that has one."""
     if layer.batch_input_shape is not None:
-        return InputLayer(batch_shape=layer.batch_input_shape, dtype=layer.input_dtype)
-    if isinstance(layer, Model) and isinstance(layer._inputs, KerasTensor):
-        return InputLayer(batch_shape=layer._inputs.shape, dtype=layer._inputs.dtype)
+        return _input_for(layer, layer.batch_input_shape)
+    if isinstance(layer, Model) and len(inputs := nests.tensors_in(layer._inputs)) == 1:
+        return InputLayer(batch_shape=inputs[0].shape, dtype=inputs[0].dtype)
     return None

@@ -1,15 +1,19 @@
 """A model's compiled steps, kept for as long as they are true to it."""
 
+import functools
 import operator
 import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import optree
 
+from clarinet import ops
 from clarinet.backend import Watch
-from clarinet.core import Function, Variable
-from clarinet.data import Source
+from clarinet.core import Function, Tensor, Variable, convert, evaluation
+from clarinet.data import Resident, Source
+from clarinet.graph import Shape
 from clarinet.layers import Layer
 from clarinet.models.logs import Logs, flattened
 from clarinet.optimizers import Optimizer
@@ -47,8 +51,9 @@ class Steps:
     def __init__(self, model: Any) -> None:
         self.model = model
         # The position in its pass of the batch that each loop takes next. A step that fails leaves it as it was.
-        self.cursors = {mode: Variable(np.int32(0), trainable=False, name="cursor") for mode in ("train", "test")}
-        self._lock = threading.RLock()
+        self.cursors = {mode: Variable(np.int32(0), trainable=False) for mode in ("train", "test", "predict")}
+        self._stacks = functools.lru_cache(maxsize=16)(_new_stacks)
+        self._lock, self._block_lock = threading.RLock(), threading.Lock()
         self._snapshot: _Snapshot | None = None
         self._functions: dict[bytes, Function] = {}  # One for each choice of what trains.
         self._function: Function
@@ -90,4 +95,25 @@ class Steps:
         return flattened(getattr(self.model, f"{mode}_step")(data))
 
     def predict(self, data: Any) -> Any:
-        return self.model.predict_step(data)
+        return optree.tree_map(convert, self.model.predict_step(data))
+
+    def run_block(self, block: Resident, times: int, like: Any, watch: Watch) -> Any:
+        """Queues the predictions for a block's first batches. Each output, shaped `like` one batch's, is stacked."""
+        span = optree.tree_leaves(block.data)[0].shape[0] // block.batch_size
+        outputs, structure = optree.tree_flatten(like)
+        with self._block_lock:  # Threads share the cursor and the stacks.
+            stacks = self._stacks(*[((span, *y.shape), y.dtype) for y in outputs])
+            self.cursors["predict"].assign(0)
+            self.run(Steps._predict_into, block, stacks, watch=watch, times=times)
+            return structure.unflatten(Tensor(evaluation.leaf(x.storage.copy(), x.shape, x.dtype)) for x in stacks)
+
+    def _predict_into(self, block: Resident, stacks: list[Variable]) -> None:
+        cursor = self.cursors["predict"]
+        for y, stack in zip(optree.tree_leaves(self.predict(block.batch(cursor))), stacks, strict=True):
+            slots = ops.reshape(ops.arange(len(stack)), (-1,) + (1,) * y.ndim)
+            stack.assign(ops.where(slots == cursor, y, stack))
+        cursor.assign_add(1)
+
+
+def _new_stacks(*types: tuple[Shape, str]) -> list[Variable]:
+    return [Variable(np.zeros(shape), dtype=dtype, trainable=False, name="outputs") for shape, dtype in types]

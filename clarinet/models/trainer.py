@@ -22,7 +22,7 @@ from clarinet.serialization import one_of
 class Trainer(Compilable):
     """The part of a model that runs steps over data."""
 
-    history: History | None = None
+    history: History  # That of the last `fit`.
     stop_training = stop_evaluating = stop_predicting = False
     _inputs: Any = None  # The KerasTensors of a functional or sequential model, in the structure that it was given.
     _outputs: Any = None
@@ -74,9 +74,9 @@ class Trainer(Compilable):
             held_out = self._feed(held_out, validation_batch_size or batch_size, validation_steps)
 
         self.stop_training = False
-        self.history = history = History()
         logs: Logs = {}
-        with self._callbacks(callbacks, verbose, feed, epochs, history) as hooks:
+        with self._callbacks(callbacks, verbose, feed, epochs, add_history=True) as hooks:
+            history = self.history  # A callback may call `fit` too.
             training = Loop(self, "train", feed, hooks)
             validation = held_out and Loop(self, "test", held_out, hooks, shown=False)
             hooks.on_train_begin()
@@ -184,18 +184,14 @@ class Trainer(Compilable):
 
     @contextmanager
     def _callbacks(
-        self, given: Any, verbose: int | str, feed: Feed, epochs: int = 1, history: History | None = None
+        self, given: Any, verbose: int | str, feed: Feed, epochs: int = 1, add_history: bool = False
     ) -> Iterator[CallbackList]:
         one_of("value of `verbose`", verbose, ("auto", 0, 1, 2))
-        given = CallbackList(given.callbacks if isinstance(given, CallbackList) else given)
-        own = given.find(ProgbarLogger)
-        added = ProgbarLogger() if verbose and not own else None
+        hooks = CallbackList(given, add_history, bool(verbose), self, verbose=verbose, epochs=epochs, steps=feed.steps)
         try:
-            yield CallbackList(
-                [given.callbacks, history, added], self, verbose=verbose, epochs=epochs, steps=feed.steps
-            )
+            yield hooks
         finally:
-            if progress := own or added:
+            if progress := hooks.find(ProgbarLogger):
                 progress.close()
 
     def _test(self, loop: Loop, epoch: int | None = None) -> Logs:
