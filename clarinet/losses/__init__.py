@@ -1,5 +1,6 @@
 """What training minimises: as functions that give a value for each sample, and as classes that reduce those."""
 
+from clarinet.losses.alignment import CTC, ctc
 from clarinet.losses.crossentropy import (
     BinaryCrossentropy,
     BinaryFocalCrossentropy,

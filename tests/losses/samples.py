@@ -18,6 +18,8 @@ def sample(kind, seed=0):
         "signs": np.sign(noisy),
         "labels": noisy.argmax(-1).astype("int32"),
         "one_hot": np.eye(CLASSES, dtype="float32")[noisy.argmax(-1)],
+        "words": np.array([[1, 2, 2], [3, 0, 0], [0, 0, 0], [2, 1, 0]], "int32"),
+        "frames": normal(4, 6, CLASSES, seed=seed),
         "scores": scores,
         "guesses": scores.argmax(-1).astype("int32"),
         "ranking": np.argsort(-scores).astype("int32"),

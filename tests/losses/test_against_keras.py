@@ -25,6 +25,7 @@ CASES = [
     ("SquaredHinge", {}, "signs scores"),
     ("CategoricalHinge", {}, "one_hot scores"),
     ("Circle", {"gamma": 8.0}, "labels directions"),
+    ("CTC", {}, "words frames"),
     ("Dice", {}, "bits chances"),
     ("Tversky", {"alpha": 0.3, "beta": 0.6, "axis": 1}, "bits chances"),
     ("KLDivergence", {}, "one_hot probabilities"),

@@ -17,6 +17,7 @@ def test_compiled_losses_and_gradients_match_the_reference(backend):
         (losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=1), "labels scores"),
         (losses.CategoricalCrossentropy(label_smoothing=0.1), "one_hot probabilities"),
         (losses.BinaryFocalCrossentropy(from_logits=True), "bits scores"),
+        (losses.CTC(), "words frames"),
         (losses.Huber(), "reals scores"),
         (losses.Hinge(), "bits scores"),
         (losses.Dice(), "bits chances"),

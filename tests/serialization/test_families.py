@@ -21,7 +21,6 @@ FAMILIES = [
 ]
 ABSENT = {
     "initializers": {"STFT", "STFTInitializer", "stft"},
-    "losses": {"CTC", "ctc"},
     "optimizers": {"MultiOptimizer", "OptimizerMap", "ScheduleFreeAdamW"},
 }
 BASES = {"Constraint", "Initializer", "LearningRateSchedule", "Loss", "Metric", "Optimizer", "Regularizer"}
