@@ -67,18 +67,22 @@ def dtype_or_floatx(dtype: Any) -> str:
     return config.floatx() if dtype is None else dtypes.standardize(dtype)
 
 
+def float_info(dtype: str) -> Any:
+    return ml_dtypes.finfo(dtypes.NUMPY[dtype])  # type: ignore[no-untyped-call]
+
+
 def finite_limits(dtype: str) -> tuple[float, float]:
     """The lowest and the highest value that is not an infinity."""
     if dtype not in dtypes.FLOATS:
         return dtypes.limits(dtype)
-    largest = float(ml_dtypes.finfo(dtypes.NUMPY[dtype]).max)
+    largest = float(float_info(dtype).max)
     return -largest, largest
 
 
 def floats(x: TensorLike) -> Tensor:
     """`x` as a tensor of floats: integers become floatx."""
-    x = convert(x)
-    return x if x.dtype in dtypes.FLOATS else convert(x, config.floatx())
+    tensor = convert(x)
+    return tensor if tensor.dtype in dtypes.FLOATS else convert(tensor, config.floatx())
 
 
 def numbers(*values: TensorLike) -> list[Tensor]:
@@ -99,10 +103,10 @@ def widened(x: Tensor) -> Tensor:
 
 
 def whole_numbers(name: str, x: TensorLike) -> Tensor:
-    x = convert(x, "int32" if isinstance(x, list | tuple) and not x else None)
-    if x.dtype not in dtypes.INTEGERS:
-        raise TypeError(f"{name} must be integers, but got dtype {x.dtype}.")
-    return x
+    tensor = convert(x, "int32" if isinstance(x, list | tuple) and not x else None)
+    if tensor.dtype not in dtypes.INTEGERS:
+        raise TypeError(f"{name} must be integers, but got dtype {tensor.dtype}.")
+    return tensor
 
 
 def positions(shape: Sequence[int], axis: int, dtype: str = "int32") -> Node:

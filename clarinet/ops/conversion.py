@@ -37,16 +37,12 @@ def cast(x: TensorLike, dtype: Any) -> Tensor:
 @operation
 def saturate_cast(x: TensorLike, dtype: Any) -> Tensor:
     """`cast`, except that a value beyond the range of `dtype` becomes its nearest end."""
-    node, target = widened(convert(x)).node, dtypes.standardize(dtype)
-    result = graph.cast(node, target)
+    wide, target = widened(convert(x)), dtypes.standardize(dtype)
     if target == "bool":
-        return Tensor(result)
-    (lowest, highest), (own_lowest, own_highest) = finite_limits(target), dtypes.limits(node.dtype)
-    if own_lowest < lowest:
-        result = graph.where(graph.apply("less_equal", node, lowest), lowest, result)
-    if own_highest > highest:
-        result = graph.where(graph.apply("less_equal", highest, node), highest, result)
-    return Tensor(result)
+        return cast(wide, target)
+    lows, highs = zip(finite_limits(target), finite_limits(wide.dtype), strict=True)
+    raised = graph.where((wide <= max(lows)).node, max(lows), graph.cast(wide.node, target))
+    return Tensor(graph.where((wide >= min(highs)).node, min(highs), raised))
 
 
 def is_tensor(x: Any) -> bool:

@@ -2,13 +2,12 @@
 
 import math
 
-import ml_dtypes
 import numpy as np
 
 from clarinet import graph, ops
 from clarinet.core import SeedGenerator, Tensor, seeds
 from clarinet.graph import Shape, dtypes
-from clarinet.ops.arguments import wide_dtype
+from clarinet.ops.arguments import float_info, wide_dtype
 
 Seed = int | SeedGenerator | Tensor | None
 
@@ -56,7 +55,7 @@ class Stream:
     def uniform(self, shape: Shape, dtype: str) -> Tensor:
         """Uniform in [0, 1), with as many digits as `dtype` holds, in at least 32 bits."""
         working = float_dtype(dtype)
-        digits = ml_dtypes.finfo(dtypes.NUMPY[dtype]).nmant + 1
+        digits = int(float_info(dtype).nmant) + 1
         whole = self.long_bits(shape) >> (64 - digits) if digits > 32 else self.bits(shape) >> (32 - digits)
         return ops.cast(whole, working) * 2.0**-digits
 

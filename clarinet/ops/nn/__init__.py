@@ -30,6 +30,7 @@ from clarinet.ops.nn.activations import (
     tanh_shrink,
     threshold,
 )
+from clarinet.ops.nn.alignment import ctc_loss
 from clarinet.ops.nn.attention import dot_product_attention
 from clarinet.ops.nn.blocks import depth_to_space, fold, space_to_depth, unfold
 from clarinet.ops.nn.classes import (

@@ -107,4 +107,5 @@ def psnr(x1: TensorLike, x2: TensorLike, max_val: float) -> Tensor:
     a, b = floats(x1), floats(x2)
     if a.shape != b.shape:
         raise ValueError(f"The signals must have one shape, but got {a.shape} and {b.shape}.")
-    return 10 * numpy.log10(numpy.square(floats(max_val)) / numpy.mean(numpy.square(widened(a) - b)))
+    error = numpy.mean(numpy.square(widened(a) - b))
+    return convert(10 * numpy.log10(numpy.square(convert(max_val, error.dtype)) / error), a.dtype)

@@ -80,7 +80,7 @@ def _entries(key: Any, shape: tuple[int, ...]) -> list[Any]:
     for part, mask, span in zip(parts, masks, spans, strict=True):
         if mask and (part.shape != shape[axis : axis + span] or not span):
             raise IndexError(f"A mask of shape {part.shape} does not fit axis {axis} of shape {shape}.")
-        entries += nonzero(part) if mask else [part]
+        entries.extend(nonzero(part) if mask else [part])
         axis += len(shape) - sum(spans) if part is Ellipsis else span
     return entries if ellipses else [*entries, Ellipsis]
 

@@ -153,14 +153,14 @@ def isfinite(x: TensorLike) -> Tensor:
 def signbit(x: TensorLike) -> Tensor:
     """Whether each element is negative, as -0.0 is."""
     x = floats(x)
-    return (x < 0) | (equal(x, 0) & (1 / x < 0))
+    return less(x, 0) | (equal(x, 0) & less(1 / x, 0))
 
 
 @operation
 def isclose(x1: TensorLike, x2: TensorLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
     """Whether |x1 - x2| <= atol + rtol * |x2|. An infinity is close only to itself."""
     x1, x2 = promoted(x1, x2, floating=True)
-    close = equal(x1, x2) | (isfinite(x2) & (abs(x1 - x2) <= atol + rtol * abs(x2)))
+    close = equal(x1, x2) | (isfinite(x2) & less_equal(abs(x1 - x2), atol + rtol * abs(x2)))
     return close | (isnan(x1) & isnan(x2)) if equal_nan else close
 
 
