@@ -79,7 +79,7 @@ class Compilable(Layer):
             optimizer = optimizers.LossScaleOptimizer(optimizer, name="loss_scale_optimizer")
         self.optimizer, self.loss, self.run_eagerly = optimizer, loss, run_eagerly
         self.steps_per_execution, self.jit_compile = steps_per_execution, arguments["jit_compile"]
-        self._steps = Steps(self)
+        self._compiled_steps = Steps(self)
 
     @property
     def compiled(self) -> bool:
@@ -152,7 +152,7 @@ class Compilable(Layer):
             y_pred = self(x, training=True)
             loss = self._loss_of(x, y, y_pred, sample_weight, training=True)
             scaled_loss = self.optimizer.scale_loss(loss)
-        self._track(Tensor(graph.require(loss.node, ops.isfinite(loss).node, _NON_FINITE_LOSS)), x)
+        self._track_loss(Tensor(graph.require(loss.node, ops.isfinite(loss).node, _NON_FINITE_LOSS)), x)
         if weights := self.trainable_weights:
             self.optimizer.apply_gradients(zip(tape.gradient(scaled_loss, weights), weights, strict=True))
         else:
@@ -163,7 +163,7 @@ class Compilable(Layer):
         """Evaluates one batch and returns the logs."""
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         y_pred = self(x, training=False)
-        self._track(self._loss_of(x, y, y_pred, sample_weight, training=False), x)
+        self._track_loss(self._loss_of(x, y, y_pred, sample_weight, training=False), x)
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
     def predict_step(self, data: Any) -> Any:
@@ -175,6 +175,6 @@ class Compilable(Layer):
             return convert(self.compute_loss(*batch, training=training))  # type: ignore[misc]
         return convert(self.compute_loss(*batch))
 
-    def _track(self, loss: Tensor, x: Any) -> None:
+    def _track_loss(self, loss: Tensor, x: Any) -> None:
         rows = optree.tree_leaves(x)[0].shape[0]
         self._compiled_for("train_step").tracker.update_state(loss, sample_weight=rows)

@@ -45,7 +45,7 @@ class Loop:
 
     def __init__(self, model: Any, mode: str, feed: Feed, callbacks: CallbackList, shown: bool = True) -> None:
         self.model, self.mode, self.feed, self.callbacks = model, mode, feed, callbacks
-        self.steps: Steps = model._steps
+        self.steps: Steps = model._compiled_steps
         self.follows_batches = callbacks.follows_batches(mode)
         self.pace = Pace(callbacks.find(ProgbarLogger) if shown else None)
         self.watch = registry.current().watch()

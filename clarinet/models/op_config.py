@@ -24,7 +24,7 @@ _MODULES = {
         gelu glu hard_shrink hard_sigmoid hard_silu hard_tanh layer_normalization leaky_relu log_sigmoid log_softmax
         max_pool moments multi_hot normalize one_hot psnr relu relu6 rms_normalization selu separable_conv sigmoid silu
         soft_shrink softmax softplus softsign space_to_depth sparse_categorical_crossentropy sparse_plus sparse_sigmoid
-        sparsemax squareplus tanh_shrink threshold unfold""",
+        sparsemax squareplus swish hard_swish tanh_shrink threshold unfold""",
     "core": "cast convert_to_tensor saturate_cast scatter scatter_update slice slice_update stop_gradient unstack",
     "math": """cdist erf erfc erfinv extract_sequences in_top_k lgamma logsumexp rsqrt segment_max segment_min
         segment_prod segment_sum top_k""",
@@ -41,6 +41,7 @@ _CLASSES = {
     "batch_normalization": "BatchNorm",
     "cdist": "CDist",
     "deg2rad": "Deg2rad",
+    "hard_swish": "HardSilu",
     "hsv_to_rgb": "HSVToRGB",
     "isin": "IsIn",
     "layer_normalization": "LayerNorm",
@@ -51,6 +52,7 @@ _CLASSES = {
     "rgb_to_hsv": "RGBToHSV",
     "rms_normalization": "RMSNorm",
     "searchsorted": "SearchSorted",
+    "swish": "Silu",
 }
 
 # The parameters that are operands wherever they occur, and those that are so only in one op.
@@ -60,7 +62,7 @@ _OPERANDS = """array choicelist condition condlist constant_values coordinates d
     y average.weights digitize.bins full_like.fill_value isclose.atol isclose.rtol batch_normalization.mean
     batch_normalization.variance batch_normalization.offset batch_normalization.scale dot_product_attention.bias
     dot_product_attention.mask dot_product_attention.scale layer_normalization.gamma layer_normalization.beta
-    rms_normalization.scale""".split()  # noqa: SIM905
+    rms_normalization.scale diff.a start stop""".split()  # noqa: SIM905
 
 
 def _class_of(op: str) -> str:

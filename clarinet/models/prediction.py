@@ -43,7 +43,7 @@ class Prediction:
     def __init__(self, model: Any, callbacks: CallbackList) -> None:
         self.model, self.callbacks = model, callbacks
         self.follows_batches = callbacks.follows_batches("predict")
-        self.steps: Steps = model._steps
+        self.steps: Steps = model._compiled_steps
         self.watch = registry.current().watch()
         self.latest: Any = None  # The outputs of the last batch that ran by itself.
         self.waiting: list[tuple[Any, int]] = []  # The outputs of a batch, with 0; or of a block, with its steps.

@@ -23,11 +23,9 @@ _IGNORED = ("stop_training", "stop_evaluating", "stop_predicting", "shuffle_seed
 
 
 class _Snapshot:
-    """What a trace takes for granted: the settings and the parts of each layer, and the optimizer's settings."""
+    """What a trace takes for granted: the settings and the parts of each layer, and the optimizers' settings."""
 
     def __init__(self, model: Any) -> None:
-        self.model = model
-        self.revision = self._revision()
         places = [
             (vars(layer), name)
             for layer in model._flatten_layers()
@@ -36,13 +34,11 @@ class _Snapshot:
         ]
         self.tables, self.names = zip(*places, strict=True)
         self.values = list(map(dict.get, self.tables, self.names))
+        self.revisions = [(x, x.revision) for x in self.values if isinstance(x, Optimizer)]
 
     def holds(self) -> bool:
         present = map(dict.get, self.tables, self.names)
-        return self.revision == self._revision() and all(map(operator.is_, present, self.values))
-
-    def _revision(self) -> int | None:
-        return getattr(self.model.optimizer, "revision", None)
+        return all(map(operator.is_, present, self.values)) and all(x.revision == old for x, old in self.revisions)
 
 
 class Steps:

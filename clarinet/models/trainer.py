@@ -29,7 +29,7 @@ class Trainer(Compilable):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._steps = Steps(self)
+        self._compiled_steps = Steps(self)
         # Pass number `shuffle_count` over the data is ordered by these two alone, so a checkpoint can carry on.
         self.shuffle_seed, self.shuffle_count = int(host_generator().integers(2**32)), 0
 
@@ -62,20 +62,20 @@ class Trainer(Compilable):
         one_of("value of `shuffle`", shuffle, (True, False, None, "batch"))
         if isinstance(validation_freq, int):
             validation_freq = range(validation_freq, epochs + 1, validation_freq)
-        data, held_out = self._data(x, y, sample_weight, class_weight), None
+        data, held_out = self._read_data(x, y, sample_weight, class_weight), None
         if validation_data is not None:
-            held_out = self._data(*unpack_x_y_sample_weight(validation_data))
+            held_out = self._read_data(*unpack_x_y_sample_weight(validation_data))
         elif validation_split:
             if not isinstance(data, Table):
                 raise ValueError("`validation_split` needs arrays; with batches, pass `validation_data`.")
             data, held_out = data.split(validation_split)
-        feed = self._feed(data, batch_size, steps_per_epoch, shuffle, class_weight)
+        feed = self._open_feed(data, batch_size, steps_per_epoch, shuffle, class_weight)
         if held_out is not None:
-            held_out = self._feed(held_out, validation_batch_size or batch_size, validation_steps)
+            held_out = self._open_feed(held_out, validation_batch_size or batch_size, validation_steps)
 
         self.stop_training = False
         logs: Logs = {}
-        with self._callbacks(callbacks, verbose, feed, epochs, add_history=True) as hooks:
+        with self._open_callbacks(callbacks, verbose, feed, epochs, add_history=True) as hooks:
             history = self.history  # A callback may call `fit` too.
             training = Loop(self, "train", feed, hooks)
             validation = held_out and Loop(self, "test", held_out, hooks, shown=False)
@@ -84,7 +84,7 @@ class Trainer(Compilable):
                 hooks.on_epoch_begin(epoch)
                 logs = training.epoch(epoch)
                 if validation and epoch + 1 in validation_freq:
-                    logs |= {f"val_{name}": value for name, value in self._test(validation, epoch).items()}
+                    logs |= {f"val_{name}": value for name, value in self._run_test(validation, epoch).items()}
                 hooks.on_epoch_end(epoch, logs)
                 if self.stop_training:
                     break
@@ -108,9 +108,9 @@ class Trainer(Compilable):
     ) -> Any:
         """The loss and then each metric, over data as `fit` takes it. With no metrics, it is the loss alone."""
         self._compiled_for("evaluate")
-        feed = self._feed(self._data(x, y, sample_weight), batch_size, steps)
-        with self._callbacks(callbacks, verbose, feed) as hooks:
-            logs = self._test(Loop(self, "test", feed, hooks))
+        feed = self._open_feed(self._read_data(x, y, sample_weight), batch_size, steps)
+        with self._open_callbacks(callbacks, verbose, feed) as hooks:
+            logs = self._run_test(Loop(self, "test", feed, hooks))
         return logs if return_dict else self._listed(logs)
 
     def predict(
@@ -122,13 +122,13 @@ class Trainer(Compilable):
         callbacks: Any = None,
     ) -> Any:
         """The outputs for `x` as NumPy arrays, computed batch by batch. Many threads may call it at once."""
-        data = self._data(x)
+        data = self._read_data(x)
         if isinstance(data, Table) and not len(data):
             return of_no_rows(self, data)
         # Batches are uploaded one by one, so that no trace depends on the number of rows.
         feed = open_feed(data, self._templates(), batch_size, steps, resident_bytes=-1)
         self.stop_predicting = False
-        with self._callbacks(callbacks, verbose, feed) as hooks:
+        with self._open_callbacks(callbacks, verbose, feed) as hooks:
             hooks.on_predict_begin()
             outputs = Prediction(self, hooks).run(feed)
             hooks.on_predict_end()
@@ -144,27 +144,29 @@ class Trainer(Compilable):
     ) -> Any:
         """Takes one step, and returns that batch's loss and metrics as `evaluate` does."""
         self._compiled_for("train_on_batch")
-        logs = downloaded(self._steps.run(Steps.on_batch, "train", self._batch(x, y, sample_weight, class_weight)))
+        logs = downloaded(
+            self._compiled_steps.run(Steps.on_batch, "train", self._read_batch(x, y, sample_weight, class_weight))
+        )
         return logs if return_dict else self._listed(logs)
 
     def test_on_batch(self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False) -> Any:
         self._compiled_for("test_on_batch")
-        logs = downloaded(self._steps.run(Steps.on_batch, "test", self._batch(x, y, sample_weight)))
+        logs = downloaded(self._compiled_steps.run(Steps.on_batch, "test", self._read_batch(x, y, sample_weight)))
         return logs if return_dict else self._listed(logs)
 
     def predict_on_batch(self, x: Any) -> Any:
         """The outputs for one batch, as NumPy arrays, with the least delay."""
-        return to_host(self._steps.run(Steps.predict, self._batch(x)))
+        return to_host(self._compiled_steps.run(Steps.predict, self._read_batch(x)))
 
     def _templates(self) -> Templates:
         return Templates(self._inputs, self._outputs, dtypes.promote(self.variable_dtype, "float32"))
 
-    def _batch(self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
-        self._steps.refresh()
+    def _read_batch(self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
+        self._compiled_steps.refresh()
         table = Table(x, y, sample_weight, self._templates(), class_weight)
         return table.tensors(table.read())
 
-    def _data(self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
+    def _read_data(self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
         """A Table, or `x` itself if it gives batches."""
         if not is_stream(x):
             return Table(x, y, sample_weight, self._templates(), class_weight)
@@ -172,7 +174,7 @@ class Trainer(Compilable):
             raise ValueError(f"x is a {type(x).__name__}, so its batches must hold the targets and the weights too.")
         return x
 
-    def _feed(
+    def _open_feed(
         self, data: Any, batch_size: int | None, steps: int | None, shuffle: Any = False, class_weight: Any = None
     ) -> Feed:
         limit, shuffler = registry.current().resident_bytes, self._next_shuffle if shuffle else None
@@ -183,7 +185,7 @@ class Trainer(Compilable):
         return np.random.default_rng([self.shuffle_seed, self.shuffle_count])
 
     @contextmanager
-    def _callbacks(
+    def _open_callbacks(
         self, given: Any, verbose: int | str, feed: Feed, epochs: int = 1, add_history: bool = False
     ) -> Iterator[CallbackList]:
         one_of("value of `verbose`", verbose, ("auto", 0, 1, 2))
@@ -194,7 +196,7 @@ class Trainer(Compilable):
             if progress := hooks.find(ProgbarLogger):
                 progress.close()
 
-    def _test(self, loop: Loop, epoch: int | None = None) -> Logs:
+    def _run_test(self, loop: Loop, epoch: int | None = None) -> Logs:
         self.stop_evaluating = False
         loop.callbacks.on_test_begin()
         logs = loop.epoch(epoch)

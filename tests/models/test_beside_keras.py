@@ -88,6 +88,7 @@ def with_ops(k):
         ops.one_hot(ops.argmax(rows, axis=1), 32),
         ops.cast(ops.max_pool(x, 2, 2), "int32"),
         ops.top_k(rows, 2)[0],
+        ops.diff(ops.swish(rows), 2),
         ops.split(x, 2, axis=1)[1],
         ops.stack([rows, ops.stop_gradient(rows)], axis=1),
         ops.leaky_relu(rows, 0.1) @ np.ones((32, 2), "float32"),
