@@ -85,6 +85,20 @@ from clarinet.layers.preprocessing.color import (
 )
 from clarinet.layers.preprocessing.images import CenterCrop, Resizing
 from clarinet.layers.preprocessing.scaling import Normalization, Rescaling
+from clarinet.layers.recurrent import (
+    GRU,
+    LSTM,
+    RNN,
+    Bidirectional,
+    ConvLSTM1D,
+    ConvLSTM2D,
+    ConvLSTM3D,
+    GRUCell,
+    LSTMCell,
+    SimpleRNN,
+    SimpleRNNCell,
+    StackedRNNCells,
+)
 from clarinet.layers.regularization import (
     ActivityRegularization,
     AlphaDropout,
