@@ -12,7 +12,7 @@ import optree
 from numpy.typing import NDArray
 
 from clarinet.core import SeedGenerator, Variable
-from clarinet.layers import Layer
+from clarinet.layers import RNN, Layer
 from clarinet.saving.hdf5 import Reader, Writer
 from clarinet.saving.owners import owners
 
@@ -41,11 +41,11 @@ def restore(model: Any, values: dict[str, NDArray[Any]]) -> None:
 
 
 def _variables(model: Any) -> Iterator[tuple[str, Variable]]:
-    """Those that a layer holds and that are not weights."""
-    layers = {path: owner for path, owner in owners(model).items() if isinstance(owner, Layer)}
-    weights = set(model.weights)
-    for path, layer in layers.items():
-        for attribute, value in vars(layer).items():
-            members = (x.state if isinstance(x, SeedGenerator) else x for x in optree.tree_leaves(value))
-            for number, variable in enumerate(x for x in members if isinstance(x, Variable) and x not in weights):
+    for path, owner in owners(model).items():
+        for attribute, value in vars(owner).items():
+            members = optree.tree_leaves(value) if isinstance(owner, Layer) else []
+            variables = [member.state for member in members if isinstance(member, SeedGenerator)]
+            if isinstance(owner, RNN) and attribute == "states":
+                variables = members
+            for number, variable in enumerate(variables):
                 yield posixpath.join(GROUP, "state", path, attribute, str(number)), variable
