@@ -59,22 +59,23 @@ def while_loop(
     Compiled code needs `maximum_iterations`. It runs the body that often, and discards what comes after the end.
     """
     several = isinstance(loop_vars, list | tuple)
-    values = optree.tree_map(convert, tuple(loop_vars) if several else (loop_vars,))
-
-    def advanced(values: Any) -> Any:
-        result = body(*values)
-        return optree.tree_map(convert, tuple(result) if isinstance(result, list | tuple) else (result,))
+    values = _as_tuple(loop_vars)
 
     def step(values: Any, _: None) -> tuple[Any, None]:
         going = cond(*values)
-        return optree.tree_map(lambda new, old: ops.where(going, new, old), advanced(values), values), None
+        return optree.tree_map(lambda new, old: ops.where(going, new, old), _as_tuple(body(*values)), values), None
 
     if not tracing():
         done = 0
         while done != maximum_iterations and cond(*values):
-            values, done = advanced(values), done + 1
+            values, done = _as_tuple(body(*values)), done + 1
     elif maximum_iterations is None:
         raise ValueError("A while_loop in compiled code needs `maximum_iterations`.")
     else:
         values = scan(step, values, length=maximum_iterations)[0]
     return values if several else values[0]
+
+
+def _as_tuple(values: Any) -> Any:
+    state: Any = tuple(values) if isinstance(values, list | tuple) else (values,)
+    return optree.tree_map(convert, state)

@@ -63,6 +63,17 @@ def test_products_of_other_dtypes(form, dtype):
     np.testing.assert_array_equal(result.astype("float64"), a.astype("float64") @ b.astype("float64"))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize(("m", "n", "k"), [(200, 136, 328), (44, 20, 36)])
+def test_half_products_in_each_orientation(form, dtype, m, n, k):
+    a, b = (np.sign(normal(*shape)).astype(graph.dtypes.NUMPY[dtype]) for shape in [(m, k), (k, n)])
+
+    def build(a, b, at, bt):
+        return [graph.matmul(a, b), graph.matmul(swapped(at), swapped(bt)), graph.matmul(-a, -b)]
+
+    assert_close(run(form, build, [a, b, a.T, b.T]), [a.astype("float64") @ b.astype("float64")] * 3, 0)
+
+
 def convolve(x, kernel, upstream, sliding):
     """The convolution and both gradients, a tap and a group at a time."""
     padded = np.pad(x.astype("float64"), [(0, 0), *sliding.padding, (0, 0)])

@@ -6,7 +6,6 @@ import numpy as np
 import pyopencl as cl
 
 from clarinet.backend.cl import profiler
-from clarinet.backend.cl.kernels.emitter import Check
 from clarinet.backend.cl.kernels.launch import Address, Launch, Routine, assemble
 from clarinet.backend.cl.memory import Allocation, DeviceArray, Memory
 from clarinet.backend.cl.plan import Plan
@@ -15,7 +14,7 @@ from clarinet.backend.cl.programs import Programs
 from clarinet.backend.cl.queue import FaultWord, Queue
 from clarinet.backend.interface import Executable, Watch
 
-FAULT, TABLE, TIMES, FIRST_BUFFER = range(4)  # A kernel's parameters.
+TABLE, TIMES, FIRST_BUFFER = range(3)  # A kernel's parameters.
 RESIDENT_STEPS = 256  # The most steps that one launch runs.
 MAX_BINDINGS = 8
 
@@ -45,9 +44,9 @@ class Binding:
             for part in within_limit(routines)
         ]
         self.kernels = programs.kernels(self.launches, plan.hardware, plan.wide)
-        self.sizes = [(launch.groups * plan.hardware.threads,) for launch in self.launches]
-        self.users: list[list[tuple[cl.Kernel, int]]] = [[] for _ in range(count + len(plan.arenas))]
-        self.users.append([(kernel, FAULT) for kernel in self.kernels])
+        sizes = [launch.groups * plan.hardware.threads for launch in self.launches]
+        self.enqueue = queue.launcher(self.kernels, sizes, plan.hardware.threads)
+        self.users: list[list[tuple[cl.Kernel, int]]] = [[] for _ in range(count + len(plan.arenas) + 1)]
         self.bound = [-1] * len(self.users)
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         self.tables = [cl.Buffer(programs.context, flags, hostbuf=np.array(x.table, "int64")) for x in self.launches]
@@ -68,8 +67,7 @@ class Binding:
 class Replay(Executable):
     def __init__(self, plan: Plan, queue: Queue, memory: Memory, programs: Programs) -> None:
         self.plan, self.queue, self.memory, self.programs = plan, queue, memory, programs
-        arguments = (x for launch in plan.launches for routine in launch for x in routine.code.arguments.values())
-        self.checks = any(isinstance(x, Check) for x in arguments)
+        self.checks = any(routine.checks for launch in plan.launches for routine in launch)
         self._bindings: dict[tuple[Address, ...], Binding] = {}
         self._own_word = FaultWord(queue, memory)
 
@@ -78,13 +76,13 @@ class Replay(Executable):
         layout = tuple([(numbers.setdefault(x.allocation, len(numbers)), x.offset) for x in inputs])
         word = watch or self._own_word
         assert isinstance(word, FaultWord)
-        with self.queue as commands:
+        with self.queue:
             binding = self._bindings.get(layout) or self._bind(layout)
             outputs = [self.memory.allocate(bytes_of(node)) for node in self.plan.outputs]
             binding.bind([*numbers, *outputs, *self.memory.arenas(self.plan.arenas), word.allocation])
             word.unread |= self.checks
             try:
-                self._enqueue(commands, binding, times)
+                self._enqueue(binding, times)
                 if watch is None:
                     word.check()
             except BaseException:
@@ -98,8 +96,7 @@ class Replay(Executable):
         binding = self._bindings[layout] = Binding(self.plan, layout, self.queue, self.programs)
         return binding
 
-    def _enqueue(self, commands: cl.CommandQueue, binding: Binding, times: int) -> None:
-        group, enqueue = (self.plan.hardware.threads,), cl.enqueue_nd_range_kernel
+    def _enqueue(self, binding: Binding, times: int) -> None:
         if profile := profiler.active():
             for _ in range(times):
                 for launch, kernel in zip(binding.launches, binding.kernels, strict=True):
@@ -109,11 +106,9 @@ class Replay(Executable):
             try:
                 for done in range(0, times, RESIDENT_STEPS):
                     kernel.set_arg(TIMES, np.int32(min(times - done, RESIDENT_STEPS)))
-                    self.queue.mark(enqueue(commands, kernel, group, group))
+                    binding.enqueue()
             finally:
                 kernel.set_arg(TIMES, np.int32(1))
         elif binding.kernels:
             for _ in range(times):
-                for kernel, size in zip(binding.kernels, binding.sizes, strict=True):
-                    event = enqueue(commands, kernel, size, group)
-                self.queue.mark(event)
+                binding.enqueue()

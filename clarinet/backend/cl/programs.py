@@ -23,7 +23,10 @@ class Programs:
         self.context = context
         (self.device,) = context.devices
         platform = self.device.platform
-        self._identity = "\n".join([platform.version, self.device.name, self.device.driver_version])
+        self._options = ["-w"]
+        if "cl_nv_compiler_options" in self.device.extensions:
+            self._options.append("-cl-nv-maxrregcount=128")  # Or else a core often holds only one group.
+        self._identity = "\n".join([platform.version, self.device.name, self.device.driver_version, *self._options])
         # PoCL compiles a kernel at its first launch, into a cache of its own. Asking for a binary compiles it twice.
         self._use_disk = platform.name != "Portable Computing Language"
         self._built: OrderedDict[tuple[str, bool], cl.Program] = OrderedDict()
@@ -47,7 +50,7 @@ class Programs:
                 entry = path.read_bytes()
                 if hashlib.sha256(entry[_DIGEST_BYTES:]).digest() == entry[:_DIGEST_BYTES]:
                     return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build()
-            built = cl.Program(self.context, source).build("-w", cache_dir=False)
+            built = cl.Program(self.context, source).build(self._options, cache_dir=False)
         if self._use_disk:
             (binary,) = built.binaries
             with contextlib.suppress(OSError):

@@ -1,9 +1,12 @@
 """The device's one in-order queue, and the fault words that its kernels report to."""
 
+import ctypes
 import os
+import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,9 @@ from clarinet.backend.interface import Watch
 
 LEAD_SECONDS = 0.05  # About how far the host may run ahead of the device.
 MAX_MARKS = 256
+
+# pyopencl makes an event for every launch, which is a fifth of its cost. This is the function that it calls.
+_enqueue_kernel = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__).clEnqueueNDRangeKernel
 
 
 class Queue:
@@ -43,6 +49,32 @@ class Queue:
         self._marks.append((now, event))
         while len(self._marks) > 2 and (len(self._marks) > MAX_MARKS or self._marks[0][0] < now - LEAD_SECONDS):
             self._marks.popleft()[1].wait()
+
+    def launcher(self, kernels: Sequence[cl.Kernel], sizes: Sequence[int], group: int) -> Callable[[], None]:
+        """A function that queues `kernels`, each with its count of work-items. Call it inside `with queue`."""
+        handle, local = ctypes.c_void_p(self.commands.int_ptr), ctypes.byref(ctypes.c_size_t(group))
+        calls = [
+            (
+                handle,
+                ctypes.c_void_p(kernel.int_ptr),
+                1,
+                None,
+                ctypes.byref(ctypes.c_size_t(size)),
+                local,
+                0,
+                None,
+                None,
+            )
+            for kernel, size in zip(kernels[:-1], sizes[:-1], strict=True)
+        ]
+
+        def enqueue() -> None:
+            for call in calls:
+                if status := _enqueue_kernel(*call):
+                    raise RuntimeError(f"The OpenCL driver refused a kernel: {cl.status_code.to_string(status)}.")
+            self.mark(cl.enqueue_nd_range_kernel(self.commands, kernels[-1], (sizes[-1],), (group,)))
+
+        return enqueue
 
     def write(self, buffer: cl.MemoryObjectHolder, offset: int, value: NDArray[Any]) -> None:
         if value.size:

@@ -26,7 +26,7 @@ def try_device(device: Device) -> OpenCLBackend | str:
     except cl.Error as error:
         return str(error)
     if "cl_nv_device_attribute_query" in device.handle.extensions and device.handle.compute_capability_major_nv >= 8:
-        backend.hardware = replace(hardware, tensor_cores=True, local_bytes=device.handle.local_mem_size)
+        backend.hardware = replace(hardware, tensor_cores=True, local_bytes=96 << 10)
         if _trial(backend, "float16", lambda x: graph.matmul(x, x), lambda x: x @ x) is None:
             return backend
         backend.hardware = hardware

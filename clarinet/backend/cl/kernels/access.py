@@ -1,7 +1,9 @@
 """Which element of its operand a view reads."""
 
+import itertools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from clarinet.backend.cl.kernels.index import ZERO, Index
 from clarinet.graph import Node
@@ -53,3 +55,36 @@ def around(node: Node, axis: int, index: Index) -> tuple[Index, Index, Index]:
 
 def flat(node: Node, axis: int, before: Index, on: Index, after: Index) -> Index:
     return ((before * node.shape[axis] + on) * math.prod(node.shape[axis + 1 :]) + after).recombined()
+
+
+class Piece(NamedTuple):
+    """An input of a pad or a concatenation. It gives the element, from `index`, if `position` is in [0, `size`)."""
+
+    node: Node
+    index: Index
+    position: Index
+    size: int
+
+    @property
+    def certain(self) -> bool:
+        low, high = self.position.limits()
+        return low >= 0 and high < self.size
+
+
+def pieces(node: Node, index: Index) -> list[Piece] | None:
+    """The inputs that may give the element at `index`, or None if a vector's lanes may fall in different ones."""
+    axis = node.params["axis"]
+    sizes = [x.shape[axis] for x in node.inputs]
+    starts = list(itertools.accumulate(sizes[:-1], initial=node.params.get("before", 0)))
+    before, on, after = around(node, axis, index)
+    step = math.gcd(*starts, *sizes) if on.lane else 1
+    position, rest = divmod(on, step)
+    if position.lane:
+        return None
+    found = []
+    for x, start, size in zip(node.inputs, starts, sizes, strict=True):
+        inside, count = position + -(start // step), size // step
+        low, high = inside.limits()
+        if high >= 0 and low < count:
+            found.append(Piece(x, flat(x, axis, before, inside.within(count) * step + rest, after), inside, count))
+    return found

@@ -15,6 +15,8 @@ from clarinet.backend.cl.kernels.index import Index, lanes, variable
 from clarinet.backend.cl.kernels.reducers import Reducer, reducer
 from clarinet.graph import Node
 
+SUMS_LOCAL_BYTES = 24 << 10
+
 
 @cache
 def _templates() -> TemplateLookup:
@@ -47,6 +49,13 @@ class Sum:
     @property
     def reducer(self) -> Reducer:
         return reducer(self.node)
+
+    @property
+    def takes(self) -> Sequence[Node]:
+        return self.merges or self.node.inputs
+
+    def state_bytes(self, width: int) -> int:
+        return scalars.held_bytes(self.node.dtype) * len(self.reducer.start) * width
 
     def state(self, slot: object) -> list[str]:
         return [f"{self.name}_{number}[{slot}]" for number in range(len(self.reducer.start))]
@@ -115,16 +124,28 @@ class Body:
         """Makes the choices that depend on everything that has joined the body."""
 
     def code(self, kept: Container[Node], stored: Container[Node], emitter: Emitter | None = None) -> Code:
-        self.stored = {node for node in self.values if node in stored}
+        self.stored = {node for node in self.values if node in stored or node.op == "commit"}
         self.prepare(kept)
         emitter = emitter or Emitter(kept)
         text = render(self.template, kernel=self, emit=emitter)
         return Code(text, emitter.arguments, emitter.written)
 
+    def merged_together(self, sums: Sequence[Sum], width: int) -> list[dict[int, Sum]]:
+        """`sums` in batches whose threads' states fit in local memory, each by its offset there in bytes a thread."""
+        batches: list[dict[int, Sum]] = []
+        used = room = SUMS_LOCAL_BYTES // self.hardware.threads
+        for total in sums:
+            if used + total.state_bytes(width) > room:
+                batches.append({})
+                used = 0
+            batches[-1][used] = total
+            used += total.state_bytes(width)
+        return batches
+
     def scratch_for_sums(self, width: int) -> int:
-        """The local memory in which a group merges its threads' states."""
-        fields = [scalars.held_bytes(total.node.dtype) * len(total.reducer.start) for total in self.sums]
-        return max(fields, default=0) * width * self.hardware.threads
+        batches = self.merged_together(self.sums, width)
+        ends = [offset + total.state_bytes(width) for batch in batches for offset, total in batch.items()]
+        return max(ends, default=0) * self.hardware.threads
 
     def compute(self, block: Block, nodes: Sequence[Node], index: Index) -> None:
         """Evaluates `nodes`, then stores those that other bodies read."""
@@ -132,25 +153,45 @@ class Body:
             if node not in block.known:
                 block.known[node] = block.compute(node, index)
         for node in nodes:
-            if node.op == "commit":
-                block.store(node.params["target"], index, block.known[node])
-            elif node in self.stored:
-                block.store(node, index, block.known[node])
+            if node in self.stored:
+                block.store(node.params.get("target", node), index, block.known[node])
+
+    def _outcomes(self, block: Block, index: Index, result: str | None) -> dict[Node, str]:
+        """Computes one vector of elements, given the anchor's `result`. Returns what is to be stored or summed."""
+        if self.anchor and result:
+            block.known[self.anchor] = block.define(self.anchor.dtype, width_of(index), result)
+        for node in self.members:
+            block.known[node] = block.compute(node, index)
+        needed = [node for node in block.known if node in self.stored] + [x for total in self.sums for x in total.takes]
+        return {node: block.at_width(node, index, width_of(index)) for node in needed}
+
+    def _settle(self, block: Block, outcomes: dict[Node, str], index: Index, slot: object) -> None:
+        width = width_of(index)
+        for node in (self.anchor, *self.members):
+            if node in self.stored:
+                block.store(node.params.get("target", node), index, Value(outcomes[node], width))
+        for total in self.sums:
+            taken, state = [outcomes[x] for x in total.takes], total.state(slot)
+            step = (
+                total.reducer.merge(state, taken, width) if total.merges else total.reducer.add(state, taken[0], width)
+            )
+            block.lines.append(step)
 
     def epilogue(self, emitter: Emitter, index: Index, result: str | None = None, slot: object = 0) -> str:
         """The C for one vector of elements, given the anchor's `result`. Sums go to their state number `slot`."""
-        block, width = emitter.block(), width_of(index)
-        if self.anchor and result:
-            block.known[self.anchor] = block.define(self.anchor.dtype, width, result)
-        self.compute(block, [*block.known, *self.members], index)
-        for total in self.sums:
-            if total.merges:
-                other = [block.at_width(x, index, width) for x in total.merges]
-                block.lines.append(total.reducer.merge(total.state(slot), other, width))
-            else:
-                operand = block.at_width(total.node.inputs[0], index, width)
-                block.lines.append(total.reducer.add(total.state(slot), operand, width))
+        block = emitter.block()
+        self._settle(block, self._outcomes(block, index, result), index, slot)
         return str(block)
+
+    def split_epilogue(self, emitter: Emitter, index: Index, result: str | None, count: int) -> tuple[str, str, str]:
+        """The epilogue of element number `turn` out of `count`, as declarations, then its loads, then its stores."""
+        first, second = emitter.block(), emitter.block()
+        outcomes = self._outcomes(first, index, result)
+        arrays = {node: emitter.fresh("outcome") for node in outcomes}
+        first.lines += [f"{arrays[node]}[turn] = {value};" for node, value in outcomes.items()]
+        self._settle(second, {node: f"{array}[turn]" for node, array in arrays.items()}, index, 0)
+        declared = (f"{scalars.held(node.dtype, width_of(index))} {array}[{count}];" for node, array in arrays.items())
+        return " ".join(declared), str(first), str(second)
 
     def conclusion(self, emitter: Emitter, index: Index, slot: object = 0) -> str:
         """The C that stores one vector of each sum's state, at `index` of its (outer, parts, columns) partials."""

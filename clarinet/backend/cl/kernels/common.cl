@@ -24,35 +24,54 @@ ${state} = ${scalars.splat(start, total.node.dtype, width)};
 % endfor
 </%def>
 
-## Merges the states of `count` threads that lie `stride` apart into the first of them. `position` is a thread's place
-## among those. The tree is fixed, so the rounding is too.
+## Runs the epilogue on the rows from `first` to `end` that lie `step` apart. It loads `count` of them before it stores
+## any, since a GPU's compiler moves no load past a store.
+<%def name="each_row(row, first, end, step, count, index, result=None)">\
+% if count == 1:
+for (index_t ${row} = ${first}; ${row} < ${end}; ${row} += ${step}) ${kernel.epilogue(emit, index, result)}
+% else:
+<% declarations, loads, stores = kernel.split_epilogue(emit, index, result, count) %>\
+KEEP_ROLLED for (index_t base = ${first}; base < ${end}; base += ${count * step}) {
+${declarations}
+UNROLL for (int turn = 0; turn < ${count}; turn++) {
+const index_t ${row} = min(base + turn * ${step}, ${end} - 1);
+${loads}
+}
+UNROLL for (int turn = 0; turn < ${count}; turn++) {
+const index_t ${row} = base + turn * ${step};
+if (${row} < ${end}) ${stores}
+}
+}
+% endif
+</%def>
+
+## Merges the states of `count` threads that lie `stride` apart into the first of them, which also leaves them in
+## `scratch`. `position` is a thread's place among those. The tree is fixed, so the rounding is too.
 <%def name="merge_threads(sums, position, count, stride, width)">\
-% for total in sums if count > 1 else ():
+% for batch in kernel.merged_together(sums, width) if count > 1 else ():
 <%
-    kind = scalars.held(total.node.dtype, width)
-    state = total.state(0)
-    cells = [f"cells[{number * kernel.hardware.threads} + thread" for number in range(len(state))]
+    threads = kernel.hardware.threads
+    def cells(offset, total, shift="0"):
+        start = f"((local {scalars.held(total.node.dtype, width)} *)(scratch + {offset * threads // 16}))"
+        return [f"{start}[{number * threads} + thread + {shift}]" for number in range(len(total.reducer.start))]
+    publish = " ".join(f"{cell} = {field};" for each in batch.items() for cell, field in zip(cells(*each), each[1].state(0)))
 %>\
-{
-local ${kind} *cells = (local ${kind} *)scratch;
 BARRIER;
-% for cell, field in zip(cells, state):
-${cell}] = ${field};
-% endfor
+${publish}
 % for span, ways in kernel.merge_steps(count):
 BARRIER;
 if (${position} < ${span}) {
 for (int way = 1; way < ${ways}; way++) {
-% for number, cell in enumerate(cells):
-const ${kind} other${number} = ${cell} + way * ${span * stride}];
-% endfor
-${total.reducer.merge(state, [f"other{number}" for number in range(len(state))], width)}
-}
-% for cell, field in zip(cells, state):
-${cell}] = ${field};
-% endfor
+% for offset, total in batch.items():
+<% others = cells(offset, total, f"way * {span * stride}") %>\
+{
+const ${scalars.held(total.node.dtype, width)} ${", ".join(f"other{number} = {cell}" for number, cell in enumerate(others))};
+${total.reducer.merge(total.state(0), [f"other{number}" for number in range(len(others))], width)}
 }
 % endfor
 }
+${publish}
+}
+% endfor
 % endfor
 </%def>

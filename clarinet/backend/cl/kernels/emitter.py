@@ -77,6 +77,13 @@ class Emitter:
         block.lines.append(use.format(name) if isinstance(use, str) else use(name))
         return str(block)
 
+    def address(self, node: Node, index: Index, use: Callable[[str, list[str]], str]) -> str:
+        block = self.block()
+        found = block.address(node, index)
+        assert found
+        block.lines.append(use(*found))
+        return str(block)
+
     def write(self, node: Node, index: Index, value: str) -> str:
         block = self.block()
         block.store(node, index, block.define(node.dtype, width_of(index), value))
@@ -205,11 +212,8 @@ class Block:
                 return self.value(node.inputs[0], index)
             case "iota":
                 return self._iota(node, index)
-            case "pad":
-                return self._choose(node, index, [node.params["before"]])
-            case "concatenate":
-                sizes = [x.shape[node.params["axis"]] for x in node.inputs]
-                return self._choose(node, index, [0, *itertools.accumulate(sizes[:-1])])
+            case "pad" | "concatenate":
+                return self._choose(node, index)
             case "take":
                 return self._take(node, index)
             case "fold":
@@ -242,26 +246,38 @@ class Block:
         steps = f" + ({scalars.held(node.dtype, width)})({', '.join(map(str, range(width)))})" if width > 1 else ""
         return self.define(node.dtype, width, first + steps)
 
-    def _choose(self, node: Node, index: Index, starts: Sequence[int]) -> Value:
+    def _choose(self, node: Node, index: Index) -> Value:
         """The element of whichever input covers this position of the node's axis, or else the fill."""
-        axis, width = node.params["axis"], width_of(index)
-        before, on, after = access.around(node, axis, index)
-        step = math.gcd(*starts, *(x.shape[axis] for x in node.inputs)) if on.lane else 1
-        position, lane = divmod(on, step)
-        if position.lane:
+        pieces, width = access.pieces(node, index), width_of(index)
+        if pieces is None:
             return self._by_lane(node, index, Block.compute)
         fill = self._constant(node, node.params.get("fill", 0))
         result = self.define(node.dtype, width, self.widen(fill, node.dtype, width))
-        for start, x in zip(starts, node.inputs, strict=True):
-            inside, size = position + -(start // step), x.shape[axis] // step
-            low, high = inside.limits()
-            if high >= 0 and low < size:
-                test = f"if ((count_t)({self.integer(inside)}) < {size}) " if low < 0 or high >= size else ""
-                inner = self.nested()
-                source = access.flat(x, axis, before, inside.within(size) * step + lane, after)
-                inner.lines.append(f"{result.text} = {inner.at_width(x, source, width)};")
-                self.lines.append(f"{test}{inner}")
+        for piece in pieces:
+            test, inner = self._covers(piece), self.nested()
+            inner.lines.append(f"{result.text} = {inner.at_width(piece.node, piece.index, width)};")
+            self.lines.append(f"if ({test}) {inner}")
         return result
+
+    def _covers(self, piece: access.Piece) -> str:
+        return "true" if piece.certain else f"(count_t)({self.integer(piece.position)}) < {piece.size}"
+
+    def address(self, node: Node, index: Index) -> tuple[str, list[str]] | None:
+        """If a vector is an aligned run of memory: its pointer, and the tests that tell it from zero padding."""
+        tests = []
+        while node not in self.emitter.kept:
+            if node.op in access.STRIDED_VIEWS:
+                node, index = node.inputs[0], access.source_index(node, index)
+            elif node.op == "pad" and node.params["fill"] == 0 and (pieces := access.pieces(node, index)):
+                tests.append(self._covers(pieces[0]))
+                node, index = pieces[0].node, pieces[0].index
+            else:
+                return None
+        buffer, located = self.emitter.locate(node, index)
+        start = located.start()
+        if start is None or not start.multiple_of(width_of(index)):
+            return None
+        return f"{self.emitter.pointer(buffer)} + ({self.integer(start)})", tests
 
     def _take(self, node: Node, index: Index) -> Value:
         x, indices = node.inputs

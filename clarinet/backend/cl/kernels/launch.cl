@@ -6,7 +6,7 @@ __attribute__((reqd_work_group_size(${hardware.threads}, 1, 1)))
 % if hardware.cpu:
 __attribute__((vec_type_hint(float${hardware.width}))) WIDE_VECTORS
 % endif
-kernel void ${name}(global volatile int *fault, global const long *restrict table, const int times${"".join(f", global char *memory{slot}" for slot in range(slots))})
+kernel void ${name}(global const long *restrict table, const int times${"".join(f", global char *memory{slot}" for slot in range(slots))})
 {
 local float4 scratch[${max(-(-local_bytes // 16), 1)}] ALIGNED;
 % if resident:

@@ -13,6 +13,7 @@ from clarinet.backend.cl.kernels.emitter import Check
 from clarinet.graph import Node, dtypes
 
 Address = tuple[int, int]  # A buffer's number, and an offset in bytes.
+FAULT_WORD = -1  # The last buffer.
 
 
 def _digest(text: str) -> str:
@@ -29,6 +30,16 @@ class Routine:
     local_bytes: int
     flops: int
     layers: list[str]
+    commits: bool
+
+    @cached_property
+    def checks(self) -> bool:
+        return any(isinstance(x, Check) for x in self.code.arguments.values())
+
+    @property
+    def watches(self) -> bool:
+        """Whether it takes the fault word. Each buffer that a kernel takes adds to the cost of its launch."""
+        return self.commits or self.checks
 
     @cached_property
     def buffers(self) -> list[Node]:
@@ -42,7 +53,7 @@ class Routine:
     @cached_property
     def function(self) -> tuple[str, str]:
         """Its name and its C."""
-        parameters = ["const index_t tile", "local float4 *scratch", "global volatile int *fault"]
+        parameters = ["const index_t tile", "local float4 *scratch"] + ["global volatile int *fault"] * self.watches
         for name, argument in self.code.arguments.items():
             if isinstance(argument, Node):
                 constant = "" if argument in self.code.written else "const "
@@ -81,7 +92,9 @@ def assemble(
     values: list[int] = []
     tiles = 0
     for routine in routines:
-        arguments, first = ["tile", "scratch", "fault"], len(values)
+        arguments, first = ["tile", "scratch"], len(values)
+        if routine.watches:
+            arguments.append(f"(global volatile int *)memory{slots.setdefault(FAULT_WORD, len(slots))}")
         for argument in routine.code.arguments.values():
             cell = f"arguments[{len(values) - first}]"
             if isinstance(argument, Node):

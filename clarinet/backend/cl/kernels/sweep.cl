@@ -19,16 +19,20 @@ const index_t part = (count_t)tile / ${kernel.blocks};
 % endif
 const index_t end = min(rows, (part + 1) * rows_per_tile);
 ${common.start_sums(slots, width)}\
-% if kernel.sums and turns > 1:
-#pragma unroll 4
-% endif
-for (index_t row = part * rows_per_tile + thread / ${across}; row < end; row += ${turns})
+<% start = (table * rows + variable("row", max(rows, 2))) * columns %>\
+% if slots == 1:
+<%call expr="common.column('first_vector', columns, width)" args="column">\
+${common.each_row("row", f"part * rows_per_tile + thread / {across}", "end", turns, kernel.rows_at_once, start + column)}\
+</%call>\
+% else:
+for (index_t row = part * rows_per_tile; row < end; row++)
 for (int slot = 0; slot < ${slots}; slot++) {
 const index_t vector = first_vector + slot;
 <%call expr="common.column('vector', columns, width)" args="column">\
-${kernel.epilogue(emit, (table * rows + variable("row", max(rows, 2))) * columns + column, slot="slot")}\
+${kernel.epilogue(emit, start + column, slot="slot")}\
 </%call>\
 }
+% endif
 % if kernel.flat:
 <% emit.count("size", kernel.size) %>\
 if ((part + 1) * rows_per_tile > rows)

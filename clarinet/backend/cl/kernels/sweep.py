@@ -15,7 +15,7 @@ class Sweep(Body):
     """Passes over an (outer, rows, columns) table in vectors along the columns.
 
     A tile is `rows_per_tile` rows of a block of columns. In it, `across` threads stand side by side, each with `slots`
-    vectors, and the others take turns at the rows. Without sums the table may be flat: rows of one block, and a tail.
+    vectors, and the others take turns at the rows. Without sums the table may be flat: rows of one vector, and a tail.
     """
 
     template = "sweep.cl"
@@ -26,6 +26,7 @@ class Sweep(Body):
         self.table: tuple[int, ...] = ()
         self.results: list[Node] = []  # What is computed from finished sums.
         self.finishes = False
+        self.rows_at_once = 1
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -73,15 +74,14 @@ class Sweep(Body):
             parts = min(ceil_div(8 * hardware.cores, outer * self.blocks), ceil_div(self.size, 8 * CPU_TILE))
             parts = max(parts, ceil_div(rows, 1 << 14))  # A long float sum loses digits.
         else:
-            self._tile_columns(
-                max(min(8, 4096 // rows), hardware.threads // power_of_two(rows), 1) if whole or rows <= 256 else 16, 1
-            )
+            # Few rows are finished in one tile, whose threads each take a few of them.
+            whole |= rows <= 512 or hardware.cores == 1
+            wide = outer * columns >= 64 * hardware.cores or hardware.cores == 1
+            depth = min(power_of_two(ceil_div(rows, 16 if wide else 4)), 32 if wide else hardware.threads)
+            self._tile_columns(hardware.threads // depth if whole else 16, 1)
             turns = ceil_div(rows, hardware.threads // self.across)
-            parts = (
-                1
-                if turns <= 16 or hardware.cores == 1
-                else min(ceil_div(4 * hardware.cores, outer * self.blocks), ceil_div(turns, 4))
-            )
+            parts = min(ceil_div(6 * hardware.cores, outer * self.blocks), ceil_div(turns, 4))
+            self.rows_at_once = min(power_of_two(turns), 4)
         self.rows_per_tile = ceil_div(rows, 1 if whole else parts)
         self.parts = ceil_div(rows, self.rows_per_tile)
         self.finishes = self.parts == 1
@@ -98,7 +98,7 @@ class Sweep(Body):
         if not self.sums:
             self.width, columns = self._best_layout(kept)
             self.flat = columns is None
-            columns = columns or self.width * hardware.threads
+            columns = columns or self.width
             self.table = (1, self.size // columns, columns)
             self._tile_columns(hardware.threads, CPU_TILE // self.width if hardware.cpu else 1)
             if hardware.cpu:
@@ -106,6 +106,8 @@ class Sweep(Body):
                 self.rows_per_tile = ceil_div(wanted, self.slots * self.width)
             else:
                 self.rows_per_tile = hardware.threads // self.across
+                if hardware.cores == 1:
+                    self.rows_per_tile = self.table[1] + 1
             self.parts = max(ceil_div(self.table[1] + (self.size % columns > 0), self.rows_per_tile), 1)
         self.tiles = self.table[0] * self.parts * self.blocks
         self.local_bytes = 0 if hardware.cpu else self.scratch_for_sums(self.width)

@@ -14,6 +14,7 @@ from clarinet.backend.cl.kernels.scalars import HALVES
 from clarinet.graph import Graph, Node, Window
 from clarinet.graph.program import expand
 from clarinet.graph.simplify import simplify
+from clarinet.graph.views import pad_axis
 
 FOLD_ROWS = 9  # A reduction this short is unrolled into the expression that uses it.
 LONG_ROW = 8192
@@ -121,6 +122,16 @@ def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Wi
     return [graph.reshape(x, (x.shape[0], 1, *x.shape[1:])) for x in node.inputs], flat
 
 
+def _whole_vectors(image: Node, hardware: Hardware) -> Node | None:
+    """On a GPU, a copy of an image with its channels padded to whole vectors, such as RGB to four."""
+    missing = -image.shape[-1] % (8 if hardware.tensor_cores and image.dtype in HALVES else 4)
+    return (
+        copy(pad_axis(image, image.ndim - 1, 0, missing))
+        if missing and image.shape[-1] > 1 and not hardware.cpu
+        else None
+    )
+
+
 def _conv(node: Node, hardware: Hardware) -> Node:
     if planar := _planar(node, hardware, node.inputs[0].shape[-1] // node.inputs[1].shape[-2]):
         (x, kernel), sliding = planar
@@ -130,6 +141,10 @@ def _conv(node: Node, hardware: Hardware) -> Node:
             if not (body.filters == packed.shape[-1] and node.inputs[1].op == "input" and kernel.dtype == packed.dtype):
                 packed = copy(packed)
             return Node("direct_conv", [x, packed], node.shape, node.dtype, sliding=sliding)
+    x, kernel = node.inputs
+    if (wider := _whole_vectors(x, hardware)) and kernel.shape[-2] == x.shape[-1]:
+        kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
+        return graph.conv(wider, kernel, node.params["sliding"])
     return expand(node)
 
 
@@ -144,6 +159,9 @@ def _filter_gradient(node: Node, hardware: Hardware) -> Node:
         body = cpu_conv.FilterGradient(hardware, shares(1))
         if body.fits:
             return _summed(node, shares(body.runs))
+    if (wider := _whole_vectors(node.inputs[0], hardware)) and node.params["groups"] == 1:
+        padded = graph.conv_filter_gradient(wider, node.inputs[1], **node.params)
+        return graph.narrow(padded, node.ndim - 2, range(node.shape[-2]))
     return expand(node)
 
 

@@ -34,7 +34,7 @@ class Plan:
 
 def plan(source: Graph, hardware: Hardware) -> Plan:
     # A step that one core finishes sooner than it could be launched piece by piece stays on that core.
-    resident = _work(source) < (6e6 if hardware.cpu else 0)
+    resident = _work(source) < (6e6 if hardware.cpu else 2.5e6)
     if resident:
         hardware = replace(hardware, cores=1)
     steps = schedule(source, hardware)
@@ -97,7 +97,8 @@ def _routine(body: Body, steps: Schedule) -> Routine:
     code = body.code(steps.kept, steps.stored)
     made = [*body.values, *(total.node for total in body.sums)]
     scopes = [node.inputs[0].scope if node.op == "commit" else node.scope for node in made]
-    return Routine(body.name, code, body.tiles, body.local_bytes, body.flops, [x for x in dict.fromkeys(scopes) if x])
+    layers = [scope for scope in dict.fromkeys(scopes) if scope]
+    return Routine(body.name, code, body.tiles, body.local_bytes, body.flops, layers, body.commits)
 
 
 def _share(level: list[Routine], hardware: Hardware) -> list[list[Routine]]:

@@ -9,7 +9,12 @@
         emit.count(name, value)
     across = shape.n // width
     turns = threads // across
+    lead, copies = max(kernel.stages - 1, 1), any(operand.copied for operand in kernel.operands)
 %>\
+<%def name="stage(number)">\
+<% kind = scalars.STORED[kernel.staged] %>\
+local ${kind} *const a = (local ${kind} *)scratch + ${number} * ${kernel.stage_size}, *const b = a + ${kernel.operands[0].size};
+</%def>\
 ## Calls the caller for each vector of an operand that this thread moves, with its place (`i`, `j`) in the tile.
 <%def name="each_vector(operand)">\
 <%
@@ -37,74 +42,84 @@ const index_t matrix = ${"(count_t)layer % (count_t)matrices" if kernel.batch > 
 % endif
 const index_t first_a = part * ${shape.m}, first_b = panel * ${shape.n}, end_a = rows, end_b = ${kernel.n};
 const index_t first_k = split * run, end_k = min(depth, first_k + run);
-local ${scalar} *const shared = (local ${scalar} *)scratch;
 % for operand in kernel.operands:
+% if not operand.copied:
 ${scalars.held(kernel.dtype, operand.width)} next_${operand.name}[${-(-operand.extent * operand.depth // (operand.width * threads))}];
+% endif
 % endfor
 ${inner.begin()}\
 
-int stage = 0;
-for (index_t k0 = first_k; k0 < end_k + ${shape.k}; k0 += ${shape.k}) {
-## Loads for this step are in flight while the step before it is multiplied.
+## Loads run `lead` steps ahead of the products, into a ring of stages.
+int filling = 0;
+KEEP_ROLLED for (index_t k0 = first_k; k0 < end_k + ${lead * shape.k}; k0 += ${shape.k}) {
+const bool primed = k0 >= first_k + ${lead * shape.k};
+const int ready = filling == ${kernel.stages - 1} ? 0 : filling + 1;
+% if copies:
+${tensor.wait(lead - 1)}\
+% endif
+BARRIER;
+if (k0 < end_k) {
+${stage("filling")}\
 % for operand in kernel.operands:
 <%call expr="each_vector(operand)">\
-next_${operand.name}[turn] = 0;
-if (first_${operand.name} + i < end_${operand.name} && k0 + j < end_k) {
+const bool inside = first_${operand.name} + i < end_${operand.name} && k0 + j < end_k;
 const index_t x = (count_t)(first_${operand.name} + i) / ${1 if operand.along_k else operand.width};
 const index_t k = (count_t)(k0 + j) / ${operand.width if operand.along_k else 1};
-${emit.read(operand.node, operand.index, f"next_{operand.name}[turn] = {{}};", operand.width)}
-}
+% if operand.copied:
+<% target = f"{operand.name} + {operand.at('i', 'j')}" %>\
+${emit.address(operand.node, operand.index, lambda source, tests: capture(tensor.copy, target, source, " && ".join(["inside", *tests]), bool(tests)))}
+% else:
+next_${operand.name}[turn] = 0;
+if (inside) ${emit.read(operand.node, operand.index, f"next_{operand.name}[turn] = {{}};", operand.width)}
+% endif
 </%call>\
 % endfor
-if (k0 > first_k) {
-local const ${scalar} *a = shared + stage * ${kernel.stage_size}, *b = a + ${kernel.operands[0].size};
+}
+% if copies:
+${tensor.commit()}\
+% endif
+if (primed) {
+${stage("ready")}\
 ${inner.multiply()}\
 }
 % if kernel.stages == 1:
 BARRIER;
-% else:
-stage ^= 1;
 % endif
 if (k0 < end_k) {
-local ${scalar} *a = shared + stage * ${kernel.stage_size}, *b = a + ${kernel.operands[0].size};
+${stage("filling")}\
 % for operand in kernel.operands:
+% if not operand.copied:
 <%call expr="each_vector(operand)">\
-<% kind = scalars.held(kernel.dtype, operand.width) %>\
-${kind} value = next_${operand.name}[turn];
-${inner.round("value", operand.width)}\
+const ${scalars.held(kernel.dtype, operand.width)} value = next_${operand.name}[turn];
 % if operand.width == 1 or operand.along_k == operand.k_major:
-*(local ${kind} *)(${operand.name} + ${operand.at("i", "j")}) = value;
+${scalars.store(f"{operand.name} + {operand.at('i', 'j')}", "value", kernel.staged, operand.width, operand.width, True, "local")}
 % else:
 % for lane in range(operand.width):
 ${operand.name}[${operand.at("i", f"j + {lane}")}] = value.s${lane};
 % endfor
 % endif
 </%call>\
+% endif
 % endfor
 }
-BARRIER;
+filling = ready;
 }
 
+local ${scalar} *const results = (local ${scalar} *)scratch;
 ${common.start_sums(1, width)}\
 KEEP_ROLLED for (int top = 0; top < ${shape.m}; top += ${kernel.rows_per_pass}) {
-% if kernel.rows_per_pass < shape.m:
 BARRIER;
-% endif
 ${inner.spill()}\
 BARRIER;
 const index_t vector = panel * ${across} + thread % ${across};
-UNROLL for (int turn = 0; turn < ${-(-kernel.rows_per_pass // turns)}; turn++) {
-const int line = turn * ${turns} + thread / ${across};
-const index_t m = first_a + top + line;
-if (line < ${kernel.rows_per_pass} && m < rows) {
-${scalars.held(kernel.dtype, width)} result = 0;
-UNROLL for (int slice = 0; slice < ${shape.slices}; slice++)
-result += ((local ${scalars.held(kernel.dtype, width)} *)(shared + (slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch}))[thread % ${across}];
+const index_t first_m = first_a + top, end_m = min(rows, first_m + ${kernel.rows_per_pass});
+<%
+    cells = f"((local {scalars.held(kernel.dtype, width)} *)(results + (m - first_m) * {kernel.result_pitch}) + thread % {across})"
+    result = " + ".join(f"{cells}[{s * kernel.rows_per_pass * kernel.result_pitch // width}]" for s in range(shape.slices))
+%>\
 <%call expr="common.column('vector', kernel.n, width)" args="column">\
-${kernel.epilogue(emit, kernel.result_index(column), "result")}\
+${common.each_row("m", f"first_m + thread / {across}", "end_m", turns, min(-(-kernel.rows_per_pass // turns), 4), kernel.result_index(column), result)}\
 </%call>\
-}
-}
 }
 % if kernel.sums:
 ${common.merge_threads(kernel.sums, f"thread / {across}", turns, across, width)}\

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import ceil_div
 from clarinet.backend.cl.kernels.contraction import Product
+from clarinet.backend.cl.kernels.emitter import Emitter
 from clarinet.backend.cl.kernels.gpu.tiles import Tile, choose
 from clarinet.backend.cl.kernels.index import Index, lanes, variable
-from clarinet.graph import Node
+from clarinet.graph import Node, dtypes
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Operand:
     along_k: bool  # Which way its vectors lie in global memory,
     k_major: bool  # and its rows in local memory.
     pitch: int
+    copied: bool  # It is a view of memory, which the device can copy without passing through registers.
 
     @property
     def size(self) -> int:
@@ -56,33 +58,47 @@ class Gemm(Product):
         return choose(hardware, dtype, batch, m, n, k)[1]
 
     def prepare(self, kept: Container[Node]) -> None:
-        tile = self.tile
+        tile, hardware = self.tile, self.hardware
+        self.staged = self.a.dtype if tile.tensor_cores else self.dtype  # The operands' dtype in local memory.
+        self.staged_bytes = dtypes.itemsize(self.staged)
         self.operands = [
             self._operand(kept, "a", self.a, self.a_index, self.m, tile.m),
             self._operand(kept, "b", self.b, self.b_index, self.n, tile.n),
         ]
         self.stage_size = sum(operand.size for operand in self.operands)
-        self.stages = 2 if 2 * self.stage_size * self.itemsize <= self.hardware.local_bytes else 1
+        stage_bytes = self.stage_size * self.staged_bytes
+        # Many small tiles do better with more groups on a core than with deeper pipelines.
+        crowded = tile.tensor_cores and tile.m * tile.n <= 4096 and self.tiles > 2 * hardware.cores
+        room = max(hardware.local_bytes // 2, 2 * stage_bytes) if crowded else hardware.local_bytes
+        deepest = 4 if any(operand.copied for operand in self.operands) else 2
+        self.stages = min(min(room, hardware.local_bytes) // stage_bytes, deepest, self.run // tile.k + 1)
         self.width = 4 if self.n % 4 == 0 else 1
         self.result_pitch = tile.n + (8 if tile.tensor_cores else 0)
-        room = max(self.stages * self.stage_size, (16 << 10) // self.itemsize)
+        row_bytes = tile.slices * self.result_pitch * self.itemsize
         self.rows_per_pass = tile.m
-        while self.rows_per_pass * tile.slices * self.result_pitch > room:
+        while self.rows_per_pass * row_bytes > max(self.stages * stage_bytes, hardware.local_bytes // 2):
             self.rows_per_pass //= 2
-        elements = max(self.stages * self.stage_size, self.rows_per_pass * tile.slices * self.result_pitch)
-        self.local_bytes = max(elements * self.itemsize, self.scratch_for_sums(self.width))
+        needs = self.stages * stage_bytes, self.rows_per_pass * row_bytes, self.scratch_for_sums(self.width)
+        self.local_bytes = max(needs)
 
     def _operand(
         self, kept: Container[Node], name: str, node: Node, at: Callable[[Index, Index], Index], total: int, extent: int
     ) -> Operand:
-        across, along = self.gathers(kept, node, at, 4)
-        along_k = along < across or (along == across and name == "a")
-        width = 4 if min(across, along) == 0 and (self.k if along_k else total) % 4 == 0 else 1
+        tile = self.tile
+        full = 16 // self.staged_bytes if tile.tensor_cores else 4
+        for width in (full, full // 2):
+            across, along = self.gathers(kept, node, at, width)
+            along_k = along < across or (along == across and name == "a")
+            if min(across, along) == 0 and (self.k if along_k else total) % width == 0:
+                break
+        else:
+            width = 1
         if along_k:
             index = at(variable("x", total), variable("k", self.k // width) * width + lanes(width, width))
         else:
             index = at(variable("x", total // width) * width + lanes(width, width), variable("k", self.k))
-        k_major = along_k and self.tile.tensor_cores
+        copied = tile.tensor_cores and width == full and Emitter(kept).block().address(node, index) is not None
+        k_major = along_k and tile.tensor_cores
         # Rows are padded so that a warp's accesses fall in different banks.
-        pitch = self.tile.k + 4 if k_major else extent + (8 if self.tile.tensor_cores else 4)
-        return Operand(name, node, index, extent, self.tile.k, width, along_k, k_major, pitch)
+        pitch = tile.k + full if k_major else extent + (8 if tile.tensor_cores else 4)
+        return Operand(name, node, index, extent, tile.k, width, along_k, k_major, pitch, copied)

@@ -8,8 +8,6 @@ ${scalars.held(kernel.dtype, 4)} c[${shape.rows}][${shape.columns // 4}];
 UNROLL for (int r = 0; r < ${shape.rows}; r++) UNROLL for (int v = 0; v < ${shape.columns // 4}; v++) c[r][v] = 0;
 </%def>
 
-<%def name="round(value, width)"></%def>
-
 <%def name="multiply()">\
 <% shape, (a, b), quad = kernel.tile, kernel.operands, scalars.held(kernel.dtype, 4) %>\
 UNROLL for (int step = 0; step < ${shape.k // shape.slices}; step++) {
@@ -33,7 +31,7 @@ UNROLL for (int r = 0; r < ${shape.rows}; r++) {
 const count_t line = r / 4 * ${4 * shape.m // shape.rows} + own_row + r % 4 - top;
 if (line < ${kernel.rows_per_pass})
 UNROLL for (int v = 0; v < ${shape.columns // 4}; v++)
-*(local ${scalars.held(kernel.dtype, 4)} *)(shared + (own_slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch}
+*(local ${scalars.held(kernel.dtype, 4)} *)(results + (own_slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch}
     + own_column + v * ${4 * shape.n // shape.columns}) = c[r][v];
 }
 </%def>

@@ -1,6 +1,6 @@
-## The inner tile on NVIDIA's tensor cores, as inline PTX: `mma.sync` on 16 by 8 results and 8 steps of k, in tf32.
-## Lane (`quad`, `member`) of a warp holds A at (quad + {0, 8}, member + {0, 4}), B at (member + {0, 4}, quad), and
-## results at (quad + {0, 8}, 2 * member + {0, 1}).
+## The inner tile on NVIDIA's tensor cores, as inline PTX: `mma.sync` on 16 by 8 results and 32 bytes of k.
+## Counting k in 32-bit words, lane (`quad`, `member`) of a warp holds A at (quad + {0, 8}, member + {0, 4}), B at
+## (member + {0, 4}, quad), and results at (quad + {0, 8}, 2 * member + {0, 1}).
 
 <%def name="begin()">\
 <% shape = kernel.tile; wide, tall = shape.n // shape.columns, shape.m // shape.rows %>\
@@ -10,20 +10,28 @@ const int own_slice = warp / ${wide * tall};
 float c[${shape.rows // 16}][${shape.columns // 8}][4] = {{{0}}};
 </%def>
 
-## The tensor cores would truncate, which biases a sum.
-<%def name="round(value, width)">\
-% for cell in [f"{value}.s{lane}" for lane in range(width)] if width > 1 else [value]:
-{ uint bits; asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(${cell})); ${cell} = as_float(bits); }
-% endfor
+## Starts a copy of 16 bytes from global to local memory, or of zeros unless `valid`.
+<%def name="copy(target, source, valid, cached)">\
+asm volatile("cp.async.${"ca" if cached else "cg"}.shared.global [%0], [%1], 16, %2;"
+    :: "r"((uint)(ulong)(${target})), "l"(${source}), "r"((${valid}) ? 16 : 0) : "memory");
 </%def>
 
-## Loads a 16 by 8 block of an operand, from `first`, into four registers. Register `n` is `n & x_bit` blocks of 8
-## along the operand's rows or columns, and the other bit of `n` blocks of 4 along k.
+<%def name="commit()">asm volatile("cp.async.commit_group;" ::: "memory");
+</%def>
+
+<%def name="wait(pending)">asm volatile("cp.async.wait_group ${pending};" ::: "memory");
+</%def>
+
+## Loads 16 rows or columns of an operand, from `first`, into four registers. Bit `x_bit` of a register's number picks
+## the second 8 of them, and the other bit picks the second half of k.
 <%def name="fragment(operand, target, first, x_bit)">\
-<% k_bit = 3 - x_bit %>\
-% if operand.k_major:
-<% at = operand.at(f"{first} + thread % 8 + (thread / 8 & {x_bit}) * {8 // x_bit}", f"k + (thread / 8 & {k_bit}) * {4 // k_bit}") %>\
-asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+<%
+    k_bit, half = 3 - x_bit, 16 // kernel.staged_bytes
+    x, k = f"{first} + (thread / 8 & {x_bit}) * {8 // x_bit}", f"k + (thread / 8 & {k_bit}) * {half // k_bit}"
+    at = operand.at(f"{x} + thread % 8", k) if operand.k_major else operand.at(x, f"{k} + thread % 8")
+%>\
+% if operand.k_major or kernel.staged_bytes == 2:
+asm volatile("ldmatrix.sync.aligned.m8n8.x4${"" if operand.k_major else ".trans"}.shared.b16 {%0, %1, %2, %3}, [%4];"
     : ${", ".join(f'"=r"({target}[{n}])' for n in range(4))} : "r"((uint)(ulong)(${operand.name} + ${at})) : "memory");
 % else:
 % for n in range(4):
@@ -33,9 +41,12 @@ ${target}[${n}] = as_uint(${operand.name}[${operand.at(f"{first} + quad + {8 * b
 </%def>
 
 <%def name="multiply()">\
-<% shape, (a, b) = kernel.tile, kernel.operands %>\
-UNROLL for (int step = 0; step < ${shape.k // shape.slices // 8}; step++) {
-const int k = (step * ${shape.slices} + own_slice) * 8;
+<%
+    shape, (a, b), depth = kernel.tile, kernel.operands, 32 // kernel.staged_bytes
+    kind = {"float32": "tf32", "float16": "f16", "bfloat16": "bf16"}[kernel.staged]
+%>\
+UNROLL for (int step = 0; step < ${shape.k // shape.slices // depth}; step++) {
+const int k = (step * ${shape.slices} + own_slice) * ${depth};
 uint left[${shape.rows // 16}][4], right[${shape.columns // 16}][4];
 UNROLL for (int r = 0; r < ${shape.rows // 16}; r++) {
 ${fragment(a, "left[r]", "own_row + r * 16", 1)}\
@@ -45,7 +56,7 @@ ${fragment(b, "right[v]", "own_column + v * 16", 2)}\
 }
 UNROLL for (int r = 0; r < ${shape.rows // 16}; r++)
 UNROLL for (int v = 0; v < ${shape.columns // 8}; v++)
-asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+asm volatile("mma.sync.aligned.m16n8k${depth}.row.col.f32.${kind}.${kind}.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
     : ${", ".join(f'"+f"(c[r][v][{n}])' for n in range(4))}
     : ${", ".join(f'"r"(left[r][{n}])' for n in range(4))}, "r"(right[v / 2][v % 2 * 2]), "r"(right[v / 2][v % 2 * 2 + 1]));
 }
@@ -58,7 +69,7 @@ UNROLL for (int r = 0; r < ${shape.rows // 8}; r++) {
 const count_t line = own_row + r * 8 + quad - top;
 if (line < ${kernel.rows_per_pass})
 UNROLL for (int v = 0; v < ${shape.columns // 8}; v++)
-*(local float2 *)(shared + (own_slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch} + own_column + v * 8 + 2 * member)
+*(local float2 *)(results + (own_slice * ${kernel.rows_per_pass} + line) * ${kernel.result_pitch} + own_column + v * 8 + 2 * member)
     = (float2)(c[r / 2][v][r % 2 * 2], c[r / 2][v][r % 2 * 2 + 1]);
 }
 </%def>
