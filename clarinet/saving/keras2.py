@@ -15,6 +15,8 @@ _DROPPED = {
     "(Depthwise|Separable)Conv.D": _UNUSED_KERNEL,
     "Conv.DTranspose": ["groups"],
     "Embedding": ["input_length"],
+    "Lambda": ["module", "output_shape_module"],
+    "SpatialDropout.D": ["noise_shape"],
     "(LSTM|GRU)(Cell)?": ["implementation"],
     "MultiHeadAttention": ["query_shape", "key_shape", "value_shape"],
 }
@@ -59,8 +61,14 @@ def _upgraded_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         arguments["dtype"] = arguments["dtype"]["config"]["name"]
     if isinstance(arguments.get("name"), str):
         arguments["name"] = _without_slashes(arguments["name"])
-    if arguments.get("reduction") == "auto":
-        dropped.append("reduction")
+    if lookup("keras.losses", name):
+        dropped += ["fn", "reduction"] if arguments.get("reduction") == "auto" else ["fn"]
+    for key in ("function", "output_shape") if name == "Lambda" else ():
+        if (kind := arguments.pop(f"{key}_type", "raw")) != "raw":
+            arguments[key] = {
+                "class_name": "function" if kind == "function" else "__lambda__",
+                "config": arguments[key],
+            }
     return {_RENAMED.get(name, {}).get(key, key): value for key, value in arguments.items() if key not in dropped}
 
 

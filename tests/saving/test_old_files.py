@@ -39,3 +39,16 @@ def test_keras_2(name):
     assert_close(model.predict(x, verbose=0), y)
     assert int(model.optimizer.iterations) == 2
     assert set(model.train_on_batch(x, np.array([0, 1, 2, 1]), return_dict=True)) == {"loss", "accuracy"}
+
+
+def test_keras_2_with_two_outputs_and_an_optimizer_from_before_2_11():
+    with pytest.warns(UserWarning, match='optimizer "Adam" was not loaded'):
+        model = load_model(FILES / "keras2_outputs.h5")
+    with np.load(FILES / "keras2.npz") as expected:
+        assert_close(model.predict(expected["outputs_x"], verbose=0)[0], expected["outputs_y"])
+    assert isinstance(model.loss[1], clarinet.losses.CategoricalCrossentropy)
+
+
+def test_keras_2_bytecode_is_refused():
+    with pytest.raises(ValueError, match=r"keras2_lambda\.h5.*never run"):
+        load_model(FILES / "keras2_lambda.h5")
