@@ -28,6 +28,7 @@ class Cell(Seeded):
     rank = 0  # The number of axes of space.
     channel_axis = -1  # Counted from the end, so that it holds for a step and for a sequence.
     kernel_size: tuple[int, ...] = ()
+    bias_initializer: Any
 
     def __init__(
         self,
@@ -43,7 +44,7 @@ class Cell(Seeded):
     ) -> None:
         super().__init__(seed, **kwargs)
         self.units = self.output_size = arguments.count("units", units)
-        self.state_size: int | list[int] = self.units
+        self.state_size: Any = self.units
         self.activation = activations.get(activation)
         self.use_bias = use_bias
         self.dropout = arguments.within("dropout", dropout, 0, 1)

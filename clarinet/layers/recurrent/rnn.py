@@ -17,7 +17,7 @@ from clarinet.layers.recurrent.cell import Cell, steady_dropout
 from clarinet.layers.recurrent.stack import StackedRNNCells, as_list, checked_cell, initial_state_of
 from clarinet.layers.signature import parameters_of
 
-Step = Callable[[Tensor, list[Any]], tuple[Tensor, Any]]  # An input and the states, to an output and the next states.
+Step = Callable[[Tensor, Any], tuple[Tensor, Any]]  # An input and the states, to an output and the next states.
 
 
 class RNN(Layer):
@@ -142,7 +142,7 @@ class RNN(Layer):
 
     # States
 
-    def get_initial_state(self, batch_size: int) -> list[Any]:
+    def get_initial_state(self, batch_size: int) -> Any:
         """The states that a sequence starts from, unless the call gives others."""
         return as_list(initial_state_of(self.cell, batch_size))
 
