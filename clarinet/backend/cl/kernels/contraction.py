@@ -7,7 +7,7 @@ from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels import access, scalars
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.backend.cl.kernels.emitter import Emitter
-from clarinet.backend.cl.kernels.index import Index, lanes, variable
+from clarinet.backend.cl.kernels.index import Index, variable, vectors
 from clarinet.graph import Node
 
 
@@ -24,6 +24,12 @@ class Contraction(Body):
 
     def can_reduce(self, node: Node) -> bool:
         return node.op != "reduce_rows" and node.inputs[0].shape == (1, self.size // self.columns, self.columns)
+
+    def epilogue_streams(self, emitter: Emitter) -> list[Node]:
+        """The buffers that the epilogue reads or writes in step with the results."""
+        roots = [*self.members, *(total.takes[0] for total in self.sums)]
+        read = [x for x in emitter.streams(roots, self.element, self.element, self.members) if x is not self.anchor]
+        return read + [x for x in (self.anchor, *self.members) if x in self.stored]
 
 
 class Product(Contraction):
@@ -59,11 +65,6 @@ class Product(Contraction):
         across = at(vectors("x", extent, width), variable("k", self.k))
         along = at(variable("x", extent), vectors("k", self.k, width))
         return count_gathers(kept, operand, across), count_gathers(kept, operand, along)
-
-
-def vectors(name: str, size: int, width: int) -> Index:
-    """A typical vector of an axis."""
-    return variable(name, max(size // width, 1)) * width + lanes(min(width, size), width)
 
 
 def count_gathers(kept: Container[Node], node: Node, index: Index) -> int:

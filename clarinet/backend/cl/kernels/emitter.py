@@ -42,6 +42,7 @@ class Emitter:
         self.written: set[Node] = set()
         self.accesses: list[tuple[Node, Index]] = []
         self.gathers = 0  # Vectors that had to be built lane by lane.
+        self.divisions: set[Atom] = set()
         self._names: dict[object, str] = {}
         self._counter = itertools.count()
 
@@ -84,6 +85,20 @@ class Emitter:
         block.lines.append(use(*found))
         return str(block)
 
+    def streams(self, roots: Sequence[Node], index: Index, order: Index, made: Container[Node] = ()) -> list[Node]:
+        """The buffers that `roots` at `index` read at `order`: each is passed over once, in step with them."""
+        probe = Emitter(self.kept)
+        for node in roots:
+            (probe.block().compute if node in made else probe.block().value)(node, index)
+        return list(dict.fromkeys(x for x, at in probe.accesses if at == order and x not in made))
+
+    def own_streams(self, node: Node) -> list[Node]:
+        return self.streams([node], variable("own", node.size), variable("own", node.size))
+
+    def prefetch(self, nodes: Sequence[Node], element: str) -> str:
+        """Asks for the cache line of one element of each buffer."""
+        return " ".join(f"PREFETCH({self.pointer(node)} + {element});" for node in nodes)
+
     def write(self, node: Node, index: Index, value: str) -> str:
         block = self.block()
         block.store(node, index, block.define(node.dtype, width_of(index), value))
@@ -103,6 +118,9 @@ class Nested(Emitter):
     def locate(self, node: Node, index: Index) -> tuple[Node, Index]:
         buffer, offset = self._place(node)
         return self._outer.locate(buffer, offset + index)
+
+    def prefetch(self, nodes: Sequence[Node], element: str) -> str:
+        return ""
 
     def count(self, name: str, value: int) -> None:
         self.declarations += f"const index_t {name} = {value};\n"
@@ -145,6 +163,7 @@ class Block:
         if atom not in self._atoms:
             inner = self.integer(atom.inner)
             text = inner if atom.kind == "within" else f"(count_t)({inner}) {atom.kind} {atom.number}"
+            self.emitter.divisions.add(atom)
             self._atoms[atom] = self.emitter.fresh("i")
             self.lines.append(f"const index_t {self._atoms[atom]} = {text};")
         return self._atoms[atom]

@@ -16,6 +16,9 @@ class Atom(NamedTuple):
     inner: Union["Index", str]
     number: int = 0
 
+    def uses(self, name: str) -> bool:
+        return self.inner == name if isinstance(self.inner, str) else any(x.uses(name) for x in self.inner.terms)
+
 
 class Index:
     """A sum of atoms with integer factors, and a constant."""
@@ -145,3 +148,8 @@ def variable(name: str, bound: int) -> Index:
 def lanes(count: int, width: int) -> Index:
     """The first `count` lanes of a vector of `width`."""
     return of(Atom("lane", count, "", width)) if width > 1 else ZERO
+
+
+def vectors(name: str, size: int, width: int) -> Index:
+    """A typical vector of an axis."""
+    return variable(name, size // width) * width + lanes(min(width, size), width)

@@ -9,6 +9,14 @@ typedef ${"ulong" if wide else "uint"} count_t;
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 #define ALIGNED __attribute__((aligned(64)))
+#if defined(__has_builtin)
+#if __has_builtin(__builtin_prefetch) && !defined(__SPIR__)
+#define PREFETCH(pointer) __builtin_prefetch(pointer, 0, 2)
+#endif
+#endif
+#ifndef PREFETCH
+#define PREFETCH(pointer) prefetch((global const uchar *)(pointer), 1)
+#endif
 ## Without this, clang splits 512-bit vectors in two.
 #if defined(__has_attribute)
 #if __has_attribute(min_vector_width)

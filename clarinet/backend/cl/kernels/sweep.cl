@@ -17,25 +17,26 @@ const index_t part = (count_t)tile / ${kernel.blocks} % ${kernel.parts};
 % else:
 const index_t part = (count_t)tile / ${kernel.blocks};
 % endif
-const index_t end = min(rows, (part + 1) * rows_per_tile);
+const index_t first = part * rows_per_tile, end = min(rows, first + rows_per_tile);
 ${common.start_sums(slots, width)}\
-<% start = (table * rows + variable("row", max(rows, 2))) * columns %>\
-% if slots == 1:
+<% index = (table * rows + kernel.row(kernel.span)) * columns %>\
+% if slots == kernel.span == 1:
 <%call expr="common.column('first_vector', columns, width)" args="column">\
-${common.each_row("row", f"part * rows_per_tile + thread / {across}", "end", turns, kernel.rows_at_once, start + column)}\
+${common.each_row("line", f"first + thread / {across}", "end", turns, kernel.rows_at_once, index + column)}\
 </%call>\
 % else:
-for (index_t row = part * rows_per_tile; row < end; row++)
-for (int slot = 0; slot < ${slots}; slot++) {
+for (index_t line = first / ${kernel.span}; line * ${kernel.span} < end; line++)
+for (index_t row = max(first - line * ${kernel.span}, 0L); row < min(end - line * ${kernel.span}, ${kernel.span}L); row++)
+${"UNROLL " if kernel.unrolled else ""}for (int slot = 0; slot < ${slots}; slot++) {
 const index_t vector = first_vector + slot;
 <%call expr="common.column('vector', columns, width)" args="column">\
-${kernel.epilogue(emit, start + column, slot="slot")}\
+${kernel.epilogue(emit, index + column, slot="slot")}\
 </%call>\
 }
 % endif
 % if kernel.flat:
 <% emit.count("size", kernel.size) %>\
-if ((part + 1) * rows_per_tile > rows)
+if (first + rows_per_tile > rows)
 for (index_t last = rows * ${columns} + thread; last < size; last += ${kernel.hardware.threads})
 ${kernel.epilogue(emit, variable("last", kernel.size))}
 % endif

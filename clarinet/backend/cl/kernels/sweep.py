@@ -1,14 +1,16 @@
 """Fused elementwise work, with sums over rows. Pooling, batch norm, dropout and optimizer updates are all sweeps."""
 
+import math
 from collections.abc import Container, Sequence
 
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import Body, Sum, ceil_div, power_of_two
 from clarinet.backend.cl.kernels.emitter import Emitter, width_of
-from clarinet.backend.cl.kernels.index import Index, lanes, variable
-from clarinet.graph import Node, walk
+from clarinet.backend.cl.kernels.index import Index, variable, vectors
+from clarinet.graph import Node, Shape, walk
 
 CPU_TILE = 16384  # Elements: enough to hide the cost of starting a tile.
+UNROLLED_CHARACTERS = 30000
 
 
 class Sweep(Body):
@@ -70,7 +72,7 @@ class Sweep(Body):
         outer, rows, columns = self.table = table
         self.width = min(hardware.width, power_of_two(columns))
         if hardware.cpu:
-            self._tile_columns(1, 32)
+            self._tile_columns(1, 24)
             parts = min(ceil_div(8 * hardware.cores, outer * self.blocks), ceil_div(self.size, 8 * CPU_TILE))
             parts = max(parts, ceil_div(rows, 1 << 14))  # A long float sum loses digits.
         else:
@@ -87,10 +89,10 @@ class Sweep(Body):
         self.finishes = self.parts == 1
 
     def _tile_columns(self, threads: int, slots: int) -> None:
-        vectors = ceil_div(self.table[2], self.width)
-        self.across = min(power_of_two(vectors), power_of_two(threads), self.hardware.threads)
-        self.blocks = ceil_div(vectors, self.across * slots)
-        self.slots = ceil_div(vectors, self.across * self.blocks)
+        count = ceil_div(self.table[2], self.width)
+        self.across = min(power_of_two(count), power_of_two(threads), self.hardware.threads)
+        self.blocks = ceil_div(count, self.across * slots)
+        self.slots = ceil_div(count, self.across * self.blocks)
 
     def prepare(self, kept: Container[Node]) -> None:
         hardware = self.hardware
@@ -111,31 +113,57 @@ class Sweep(Body):
             self.parts = max(ceil_div(self.table[1] + (self.size % columns > 0), self.rows_per_tile), 1)
         self.tiles = self.table[0] * self.parts * self.blocks
         self.local_bytes = 0 if hardware.cpu else self.scratch_for_sums(self.width)
+        self.span, self.unrolled = 1, False
+        if hardware.cpu:
+            self._nest_loops(kept)
+
+    def row(self, span: int) -> Index:
+        return variable("line", max(ceil_div(self.table[1], span), 2)) * span + variable("row", span)
+
+    def _trial(self, kept: Container[Node], index: Index) -> tuple[Emitter, str]:
+        emitter = Emitter(kept)
+        return emitter, self.epilogue(emitter, index)
+
+    def _shapes(self, kept: Container[Node]) -> set[Shape]:
+        roots = [*self.members, *(x for total in self.sums for x in total.takes)]
+        return {x.shape for x in walk(roots, lambda x: x.inputs if x in self.members or x not in kept else ())}
 
     def _best_layout(self, kept: Container[Node]) -> tuple[int, int | None]:
         """The vector width and the row length (None: flat) at which the fewest vectors are built lane by lane."""
 
         def gathers(width: int, columns: int) -> int:
-            emitter = Emitter(kept)
-            block = emitter.block()
-            vector = variable("vector", max(columns // width, 1)) * width + lanes(min(width, columns), width)
-            for node in self.members:
-                block.known[node] = block.compute(node, variable("row", self.size // columns + 1) * columns + vector)
-            return emitter.gathers
+            index = variable("line", self.size // columns + 1) * columns + vectors("vector", columns, width)
+            return self._trial(kept, index)[0].gathers
 
         width = self.hardware.width
         if self.size == 1:
             return 1, None
         if (fewest := gathers(width, width)) == 0:
             return width, None
-        nodes = walk(self.members, lambda node: node.inputs if node in self.members or node not in kept else ())
-        lengths = {node.shape[-1] for node in nodes if node.ndim > 1 and self.size % node.shape[-1] == 0}
+        lengths = {shape[-1] for shape in self._shapes(kept) if len(shape) > 1 and self.size % shape[-1] == 0}
         best: tuple[int, int | None] = (width if self.hardware.cpu else 1, None)
         for columns in sorted(lengths - {1}, reverse=True):
             narrowed = min(width, power_of_two(columns))
             if (count := gathers(narrowed, columns)) < fewest:
                 fewest, best = count, (narrowed, columns)
         return best
+
+    def _nest_loops(self, kept: Container[Node]) -> None:
+        """Divisions in indices are a CPU's main cost here. Looping over lines of `span` rows takes most outside."""
+        _, rows, columns = self.table
+        column = vectors("vector", columns, self.width)
+
+        def divisions(span: int) -> int:
+            atoms = self._trial(kept, self.row(span) * columns + column)[0].divisions
+            return sum(atom.number.bit_count() > 1 and atom.uses("row" if span > 1 else "line") for atom in atoms)
+
+        emitter, text = self._trial(kept, self.row(1) * columns + column)
+        self.unrolled = bool(self.sums) and self.slots * len(text) < UNROLLED_CHARACTERS
+        if rows > 64 and any(atom.number.bit_count() > 1 for atom in emitter.divisions):
+            sizes = {math.prod(shape[axis:]) for shape in self._shapes(kept) for axis in range(1, len(shape))}
+            sizes |= {size * columns for shape in self._shapes(kept) for size in shape[1:-1]}
+            spans = [size // columns for size in sorted(sizes) if size % columns == 0 and rows % (size // columns) == 0]
+            self.span = min([1, *(span for span in reversed(spans) if 4 <= span <= 1024)], key=divisions)
 
     def conclusion(self, emitter: Emitter, index: Index, slot: object = 0) -> str:
         if not self.finishes:

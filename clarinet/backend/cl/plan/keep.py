@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.access import VIEWS
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.graph import Node, dtypes
 from clarinet.graph.elementwise import TRANSCENDENTAL
 
 ALWAYS_KEPT = frozenset({"input", "result", "copy", "commit", "reduce_rows", "reduce_columns"})
-SPARE_COST = 16  # Arithmetic, in cheap instructions an element, that costs less than a trip through memory.
 MAX_COST = 400
 MAX_LEAVES = 24
 _COSTS = {"constant": 0, "iota": 0, "divide": 4, "hash": 6, "take": 10} | dict.fromkeys(TRANSCENDENTAL, 20)
@@ -53,8 +53,11 @@ class _Uses:
                     self.committed.add(x)
 
 
-def choose_kept(nodes: Sequence[Node], bodies: Mapping[Node, Body], outputs: set[Node]) -> dict[Node, Expression]:
+def choose_kept(
+    nodes: Sequence[Node], bodies: Mapping[Node, Body], outputs: set[Node], hardware: Hardware
+) -> dict[Node, Expression]:
     """The values to keep, inputs first, each with its expression."""
+    spare = 32 if hardware.cpu else 16  # Cheap instructions an element that cost less than a trip through memory.
     uses = _Uses(nodes, bodies, outputs)
     kept: dict[Node, Expression] = {}
     inline: dict[Node, Expression] = {}
@@ -72,11 +75,11 @@ def choose_kept(nodes: Sequence[Node], bodies: Mapping[Node, Body], outputs: set
         forced = node.op in ALWAYS_KEPT or node in bodies or node in outputs
         # A check must be over before the commit starts.
         forced |= node.op == "require" and node in uses.committed
-        (kept if forced or _worth_keeping(node, expression, uses) else inline)[node] = expression
+        (kept if forced or _worth_keeping(node, expression, uses, spare) else inline)[node] = expression
     return kept
 
 
-def _worth_keeping(node: Node, expression: Expression, uses: _Uses) -> bool:
+def _worth_keeping(node: Node, expression: Expression, uses: _Uses, spare: int) -> bool:
     if node.op in VIEWS or not node.inputs:
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
@@ -86,7 +89,7 @@ def _worth_keeping(node: Node, expression: Expression, uses: _Uses) -> bool:
     times = uses.times[node]
     if times <= 1 or (len(uses.sinks[node]) == 1 and node not in uses.repeated):
         return False
-    if expression.replaces or node.op == "fold" or expression.cost * (times - 1) > SPARE_COST:
+    if expression.replaces or node.op == "fold" or expression.cost * (times - 1) > spare:
         return True
     size = node.size * dtypes.itemsize(node.dtype)
     reads = math.fsum(min(x.size, node.size) * dtypes.itemsize(x.dtype) for x in expression.leaves) / size

@@ -71,7 +71,7 @@ def schedule(source: Graph, hardware: Hardware) -> Schedule:
             loops[node.inputs[0]].attach(node)
     anchored |= loops
     in_memory = {*outputs, *(x for loop in loops for x in loop.inputs)}
-    fusion = Fusion(hardware, choose_kept(nodes, anchored, in_memory), anchored)
+    fusion = Fusion(hardware, choose_kept(nodes, anchored, in_memory, hardware), anchored)
     by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
     levels = [list(bodies) for _, bodies in by_level]
     largest = max((node.size for node in nodes), default=0)

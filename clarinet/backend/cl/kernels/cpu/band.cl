@@ -40,6 +40,7 @@ ${tile.stage(kernel.image, index, f"target + (x + {left}) * {depth} + vector * {
 }
 % endif
 }
+index_t ahead = (image * ${kernel.height} + min((top + count - 1) * ${kernel.sliding.strides[0]} + ${kernel.reach(0, 1) - above}, ${kernel.height}L)) * ${kernel.breadth * kernel.channels};
 ${caller.body()}\
 }
 </%def>

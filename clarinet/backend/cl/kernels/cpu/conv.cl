@@ -8,6 +8,8 @@
     pixel = variable("image", kernel.images) * kernel.out_height + variable("y", kernel.out_height)
     pixel = pixel * kernel.out_breadth + variable("x", kernel.out_breadth)
     tap = (variable("panel", kernel.panels) * tall + variable("dy", tall)) * wide
+    inputs, outputs = emit.own_streams(kernel.image), kernel.epilogue_streams(emit)
+    lines = -(-strides[0] * kernel.breadth * channels // (16 * kernel.panels * tall * -(-kernel.out_breadth // rows)))
 %>\
 const index_t run = tile;
 ${common.start_sums(kernel.panels * vectors, width)}\
@@ -18,7 +20,14 @@ for (index_t first = 0; first < ${kernel.out_breadth}; first += ${rows}) {
 ## The last pixels of a row are computed in a full tile that starts early.
 const index_t left = min(first, (index_t)${kernel.out_breadth - rows});
 ${tile.begin(rows)}\
+% if outputs:
+UNROLL for (int x = 0; x < ${rows}; x++) UNROLL for (int v = 0; v < ${vectors * width}; v += 16) {
+${emit.prefetch(outputs, f"((image * {kernel.out_height} + y) * {kernel.out_breadth} + left + x) * {kernel.filters} + panel * {vectors * width} + v")}
+}
+% endif
 KEEP_ROLLED for (index_t dy = 0; dy < ${tall}; dy++) {
+${tile.fetch_ahead(inputs, "ahead", lines)}\
+if ((count_t)(y * ${strides[0]} + dy * ${dilation[0]} - (${kernel.sliding.padding[0][0]})) >= ${kernel.height}) continue;
 const ${scalars.held(kernel.dtype)} *line = patch + ((y - top) * ${strides[0]} + dy * ${dilation[0]}) * ${pitch} + left * ${strides[1] * channels};
 % for start in range(0, wide, kernel.taps_at_once):
 <% taps = range(start, min(start + kernel.taps_at_once, wide)) %>\

@@ -4,6 +4,7 @@ Both work on bands of an image's rows. A band's input is staged in private memor
 its padding, so that the inner loops have constant offsets and no bounds to check.
 """
 
+import itertools
 import math
 from collections.abc import Container
 
@@ -11,9 +12,9 @@ from clarinet import graph
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels import scalars
 from clarinet.backend.cl.kernels.body import ceil_div
-from clarinet.backend.cl.kernels.contraction import Contraction, count_gathers, vectors
+from clarinet.backend.cl.kernels.contraction import Contraction, count_gathers
 from clarinet.backend.cl.kernels.cpu import registers
-from clarinet.backend.cl.kernels.index import Index, variable
+from clarinet.backend.cl.kernels.index import Index, variable, vectors
 from clarinet.graph import Node, Window
 
 BAND_BYTES = 40 << 10  # A band of this size stays in the first-level cache.
@@ -88,9 +89,14 @@ class Conv(_Banded):
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node, node.shape[-1])
-        self.taps_at_once = min(self.sliding.size[1], TAPS_AT_ONCE if hardware.registers == 32 else 1)
-        most = min(registers.most_rows(hardware, self.vectors, (self.taps_at_once - 1) * self.vectors), 16)
-        self.rows = registers.even_share(self.out_breadth, most)
+        several = min(self.sliding.size[1], TAPS_AT_ONCE if hardware.registers == 32 else 1)
+        most = {
+            taps: min(registers.most_rows(hardware, self.vectors, (taps - 1) * self.vectors), 16)
+            for taps in (1, several)
+        }
+        # A tile that spans the image knows which of its inputs are padding, and leaves them out.
+        self.taps_at_once = 1 if most[several] < self.out_breadth <= most[1] else several
+        self.rows = registers.even_share(self.out_breadth, most[self.taps_at_once])
         self.cut_bands()
         self.bands_per_tile = ceil_div(self.bands, registers.tile_count(hardware, self.flops))
         self.tiles = self.parts = ceil_div(self.bands, self.bands_per_tile)
@@ -106,11 +112,10 @@ class Conv(_Banded):
     def inputs_used(self, taps: range) -> dict[int, list[tuple[int, int]]]:
         """For each input column under a register tile, the (pixel, tap) pairs that it feeds."""
         uses: dict[int, list[tuple[int, int]]] = {}
-        for pixel in range(self.rows):
-            for tap in taps:
-                uses.setdefault(pixel * self.sliding.strides[1] + tap * self.sliding.dilation[1], []).append(
-                    (pixel, tap)
-                )
+        for pixel, tap in itertools.product(range(self.rows), taps):
+            column = pixel * self.sliding.strides[1] + tap * self.sliding.dilation[1]
+            if self.rows < self.out_breadth or 0 <= column - self.sliding.padding[1][0] < self.breadth:
+                uses.setdefault(column, []).append((pixel, tap))
         return dict(sorted(uses.items()))
 
 

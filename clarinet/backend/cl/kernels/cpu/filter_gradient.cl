@@ -13,6 +13,8 @@
     pixel = pixel * kernel.out_breadth + variable("x", kernel.out_breadth)
     row = (variable("run", kernel.runs) * kernel.taps + variable("tap", kernel.taps)) * kernel.channels
     row += first_channel + variable("channel", depth)
+    passes = kernel.panels_per_tile * groups * chunks
+    inputs, upstreams = (emit.own_streams(x) if kernel.blocks == 1 and passes > 2 else [] for x in kernel.anchor.inputs)
 %>\
 const index_t run = tile / ${kernel.blocks}, channel_block = tile % ${channel_blocks};
 const index_t first_vector = tile % ${kernel.blocks} / ${channel_blocks} * ${span};
@@ -30,6 +32,7 @@ ${emit.read(kernel.anchor.inputs[1], pixel * kernel.filters + column, "b = {};")
 </%call>\
 upstream[((v / ${vectors} * ${kernel.most_band_rows} + y - top) * ${kernel.out_breadth} + x) * ${vectors} + v % ${vectors}] = b;
 }
+index_t upstream_ahead = (image * ${kernel.out_height} + top + count) * ${kernel.out_breadth * kernel.filters};
 for (int panel = 0; panel < ${kernel.panels_per_tile}; panel++)
 for (int group = 0; group < ${groups}; group++)
 for (int chunk = 0; chunk < ${chunks}; chunk++) {
@@ -38,6 +41,8 @@ const ${kernel.vector_type} *b = upstream + panel * ${kernel.most_band_rows * ke
 const int tap = group * ${together};
 ${tile.begin(rows, "saved", "band > run * bands_per_tile")}\
 for (index_t y = 0; y < count; y++) {
+${tile.fetch_ahead(inputs, "ahead", -(-strides[0] * kernel.breadth * kernel.channels // (16 * passes)))}\
+${tile.fetch_ahead(upstreams, "upstream_ahead", -(-kernel.out_breadth * kernel.filters // (16 * passes)))}\
 const ${scalars.held(kernel.dtype)} *line = patch + (y * ${strides[0]} + tap / ${wide} * ${dilation[0]}) * ${pitch}
     + tap % ${wide} * ${dilation[1] * depth} + chunk * ${at_once};
 KEEP_ROLLED for (index_t x = 0; x < ${kernel.out_breadth}; x++, b += ${vectors}, line += ${strides[1] * depth}) {

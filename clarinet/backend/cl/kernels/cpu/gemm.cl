@@ -7,20 +7,27 @@
     emit.count("parts", kernel.parts)
     emit.count("matrices", kernel.batch)
     m, k = variable("m", kernel.m), variable("k", kernel.k)
-    scalar = scalars.held(kernel.dtype)
+    scalar, span = scalars.held(kernel.dtype), kernel.panels * vectors
+    # Memory to ask for ahead of time: the next rows of a tall A, or the next chunk of a long sum.
+    tall, long = kernel.m >= 1024 and kernel.batch == 1, kernel.splits > 1 and kernel.batch == 1
+    outputs = kernel.epilogue_streams(emit) if tall else []
+    a_rows = emit.own_streams(kernel.a) if tall and not kernel.resumes else []
+    a_chunk = emit.streams([kernel.a], kernel.a_index(m, k), k * kernel.m + m) if long and kernel.m <= block else []
+    b_chunk = emit.own_streams(kernel.b) if long and kernel.column_blocks == 1 else []
+    passes = -(-min(block, kernel.m) // rows) * kernel.panels
 %>\
-const index_t panel = tile % ${kernel.panels}, part = tile / ${kernel.panels} % parts;
-const index_t matrix = tile / ${kernel.panels} / parts % matrices, split = tile / ${kernel.panels} / parts / matrices;
+const index_t first_vector = tile % ${kernel.column_blocks} * ${span}, part = tile / ${kernel.column_blocks} % parts;
+const index_t layer = tile / ${kernel.column_blocks} / parts, matrix = layer % matrices, split = layer / matrices;
 const index_t first_row = part * rows_per_tile, end_row = min(rows, first_row + rows_per_tile);
 const index_t first_k = split * run, end_k = min(depth, first_k + run);
-${kernel.vector_type} results[${(block if kernel.resumes else rows) * vectors}];
+${kernel.vector_type} results[${block * span if kernel.resumes else rows * vectors}];
 % if kernel.b_layout != "in place":
-${kernel.vector_type} packed[${chunk * vectors}];
+${kernel.vector_type} packed[${chunk * span}];
 % endif
 % if kernel.a_layout != "in place":
-${scalar} staged[${block * (chunk + width)}] ALIGNED;
+${scalar} staged[${rows * (chunk + width) if kernel.a_layout == "along" else block * chunk}] ALIGNED;
 % endif
-${common.start_sums(vectors, width)}\
+${common.start_sums(span, width)}\
 
 for (index_t m0 = first_row; m0 < end_row; m0 += ${block})
 for (index_t k0 = first_k; k0 == first_k || k0 < end_k; k0 += ${chunk}) {
@@ -31,27 +38,29 @@ if (${"true" if kernel.resumes else "m0 == first_row"})
 % endif
 % if kernel.b_layout == "across":
 for (index_t k = k0; k < k1; k++)
+for (int panel = 0; panel < ${kernel.panels}; panel++)
 UNROLL for (int v = 0; v < ${vectors}; v++) {
-const index_t vector = panel * ${vectors} + v;
+const index_t vector = first_vector + panel * ${vectors} + v;
 ${kernel.vector_type} b = 0;
 <%call expr="common.column('vector', kernel.n, width)" args="column">\
 ${emit.read(kernel.b, kernel.b_index(column, k), "b = {};")}\
 </%call>\
-packed[(k - k0) * ${vectors} + v] = b;
+packed[(panel * ${chunk} + k - k0) * ${vectors} + v] = b;
 }
 % elif kernel.b_layout == "along":
-for (int v = 0; v < ${vectors}; v++)
+for (int v = 0; v < ${span}; v++)
 for (index_t vector = k0 / ${width}; vector * ${width} < k1; vector++) {
 ${kernel.vector_type} square[${width}];
 UNROLL for (int i = 0; i < ${width}; i++) {
-const index_t n = min((panel * ${vectors} + v) * ${width} + i, (index_t)${kernel.n - 1});
+const index_t n = min((first_vector + v) * ${width} + i, (index_t)${kernel.n - 1});
 square[i] = 0;
 <%call expr="common.column('vector', kernel.k, width)" args="column">\
 ${emit.read(kernel.b, kernel.b_index(variable("n", kernel.n), column), "square[i] = {};")}\
 </%call>\
 }
 ${tile.transpose("square")}\
-UNROLL for (int i = 0; i < ${width}; i++) packed[(vector * ${width} - k0 + i) * ${vectors} + v] = square[i];
+UNROLL for (int i = 0; i < ${width}; i++)
+packed[(v / ${vectors} * ${chunk} + vector * ${width} - k0 + i) * ${vectors} + v % ${vectors}] = square[i];
 }
 % endif
 
@@ -64,7 +73,11 @@ ${tile.stage(kernel.a, kernel.a_index(column, k), f"staged + (k - k0) * {block} 
 }
 % endif
 
+index_t a_ahead = k1 * ${kernel.m if a_chunk else 0}, b_ahead = k1 * ${kernel.n};
 for (index_t row = m0; row < m1; row += ${rows}) {
+% if a_rows:
+a_ahead = (row + ${2 * rows}) * ${kernel.k};
+% endif
 % if kernel.a_layout == "in place":
 ## The last rows of the matrix are computed in a full tile that starts early.
 const index_t top = min(row, rows - ${rows});
@@ -79,20 +92,31 @@ ${tile.stage(kernel.a, kernel.a_index(m, column), f"staged + (m - row) * {chunk 
 </%call>\
 }
 % endif
-${kernel.vector_type} *saved = results${f" + (row - m0) * {vectors}" if kernel.resumes else ""};
+for (int panel = 0; panel < ${kernel.panels}; panel++) {
+const index_t own_vector = first_vector + panel * ${vectors};
+${kernel.vector_type} *saved = results${f" + (row - m0) * {span} + panel * {rows * vectors}" if kernel.resumes else ""};
 ${tile.begin(rows, kernel.resumes and "saved", "k0 > first_k")}\
-for (index_t k = k0; k < k1; k++) {
+% if outputs:
+UNROLL for (int r = 0; r < ${rows}; r++) UNROLL for (int v = 0; v < ${vectors * width}; v += 16) {
+${emit.prefetch(outputs, f"(row + r) * {kernel.n} + own_vector * {width} + v")}
+}
+% endif
+for (index_t k16 = k0; k16 < k1; k16 += 16) {
+${tile.fetch_ahead(a_rows, "a_ahead", -(-rows // kernel.panels))}\
+${tile.fetch_ahead(a_chunk, "a_ahead", -(-kernel.m // passes))}\
+${tile.fetch_ahead(b_chunk, "b_ahead", -(-kernel.n // passes))}\
+KEEP_ROLLED for (index_t k = k16; k < min(k1, k16 + 16); k++) {
 % for v in range(vectors):
 % if kernel.b_layout == "in place":
 ${kernel.vector_type} b0_${v} = 0;
 {
-const index_t vector = panel * ${vectors} + ${v};
+const index_t vector = own_vector + ${v};
 <%call expr="common.column('vector', kernel.n, width)" args="column">\
 ${emit.read(kernel.b, kernel.b_index(column, k), f"b0_{v} = {{}};")}\
 </%call>\
 }
 % else:
-const ${kernel.vector_type} b0_${v} = packed[(k - k0) * ${vectors} + ${v}];
+const ${kernel.vector_type} b0_${v} = packed[(panel * ${chunk} + k - k0) * ${vectors} + ${v}];
 % endif
 % endfor
 % for r in range(rows):
@@ -105,22 +129,24 @@ ${tile.multiply(f"staged[(k - k0) * {block} + row - m0 + {r}]", [(r, 0)])}\
 % endif
 % endfor
 }
+}
 ${tile.save(rows, "saved")}\
 
 if (k1 == end_k)
-for (int v = 0; v < ${vectors}; v++)
-for (index_t m = row; m < min(m1, row + ${rows}); m++) {
-const index_t vector = panel * ${vectors} + v;
+for (int v = 0; v < ${vectors}; v++) {
+const index_t vector = own_vector + v;
 <%call expr="common.column('vector', kernel.n, width)" args="column">\
-${kernel.epilogue(emit, kernel.result_index(column), f"saved[(m - top) * {vectors} + v]", "v")}\
+for (index_t m = row; m < min(m1, row + ${rows}); m++)
+${kernel.epilogue(emit, kernel.result_index(column), f"saved[(m - top) * {vectors} + v]", "vector - first_vector")}\
 </%call>\
+}
 }
 }
 }
 
 % if kernel.sums:
-for (int v = 0; v < ${vectors}; v++) {
-const index_t vector = panel * ${vectors} + v;
+for (int v = 0; v < ${span}; v++) {
+const index_t vector = first_vector + v;
 <%call expr="common.column('vector', kernel.n, width)" args="column">\
 ${kernel.conclusion(emit, variable("part", max(kernel.parts, 2)) * kernel.n + column, "v")}\
 </%call>\

@@ -40,3 +40,11 @@ dealt[i + ${kernel.width // 2}] = (${kernel.vector_type})(${square}[2 * i].odd, 
 UNROLL for (int i = 0; i < ${kernel.width}; i++) ${square}[i] = dealt[i];
 }
 </%def>
+
+## Inside a long loop of products, asks for `lines` more cache lines of the buffers in `streams`, from element `cursor`.
+## That way memory is read while the core multiplies, and not in turns with it.
+<%def name="fetch_ahead(streams, cursor, lines)">\
+% if streams:
+${" ".join(emit.prefetch(streams, f"{cursor} + {line * 16}") for line in range(lines))} ${cursor} += ${lines * 16};
+% endif
+</%def>
