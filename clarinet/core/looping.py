@@ -33,7 +33,7 @@ def scan(step: Callable[[Any, Any], tuple[Any, Any]], first: Any, sequences: Any
     # The first trace only finds which Variables the step reads and assigns.
     found = traced({}, [])[0]
     assigned = [variable for variable, node in found.latest.items() if node is not found.initial[variable]]
-    known = {variable: variable.value.node for variable in found.latest}
+    known = {variable: variable.read().node for variable in found.latest}
     trace, carries, slices, following, y = traced(known, assigned)
     following = [_same_type(old, new) for old, new in zip(starts, following, strict=True)]
     following += [trace.latest[variable] for variable in assigned]

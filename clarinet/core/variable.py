@@ -59,6 +59,10 @@ class Variable(Readable):
     @property
     def value(self) -> Tensor:
         """The present value. Later assignments do not change it."""
+        return self.read()
+
+    def read(self) -> Tensor:
+        """The same, in the variable's own dtype even where a layer casts it."""
         if trace := state.trace:
             if self not in trace.latest:
                 trace.initial[self] = trace.latest[self] = graph.placeholder(self.shape, self.dtype)
@@ -92,10 +96,10 @@ class Variable(Readable):
         return self
 
     def assign_add(self, value: TensorLike) -> "Variable":
-        return self.assign(self.value + value)
+        return self.assign(self.read() + value)
 
     def assign_sub(self, value: TensorLike) -> "Variable":
-        return self.assign(self.value - value)
+        return self.assign(self.read() - value)
 
     def release_readers(self) -> None:
         """Gives the tensors that still refer to the present value a copy of it, before it is overwritten."""

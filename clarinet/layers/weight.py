@@ -34,16 +34,5 @@ class Weight(Trainable, Variable):
 
     @property
     def value(self) -> Tensor:
-        value, dtype = stored_value(self), running.frame.dtype
+        value, dtype = self.read(), running.frame.dtype
         return convert(value, dtype) if self.autocast and dtype and dtype != self.dtype else value
-
-    def assign_add(self, value: Any) -> Variable:
-        return self.assign(stored_value(self) + value)
-
-    def assign_sub(self, value: Any) -> Variable:
-        return self.assign(stored_value(self) - value)
-
-
-def stored_value(variable: Variable) -> Tensor:
-    """The value in the variable's own dtype, whatever layer is running."""
-    return super(Weight, variable).value if isinstance(variable, Weight) else variable.value

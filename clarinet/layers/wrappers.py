@@ -8,7 +8,6 @@ from clarinet.layers import arguments, nests
 from clarinet.layers.input_spec import InputSpec
 from clarinet.layers.layer import Layer
 from clarinet.layers.nests import Shape
-from clarinet.layers.weight import stored_value
 
 
 class Wrapper(Layer):
@@ -72,7 +71,7 @@ class SpectralNormalization(Wrapper):
 
     def call(self, inputs: Tensor, training: bool | None = False) -> Any:
         if training:
-            kernel = stored_value(self.kernel)
+            kernel = self.kernel.read()
             matrix, u = ops.reshape(kernel, (-1, kernel.shape[-1])), self.vector_u.value
             for _ in range(self.power_iterations):
                 v = ops.normalize(u @ matrix.T)
