@@ -1,7 +1,16 @@
 """Values as users hold them, and the two ways to compute them: lazily, or through a compiled function."""
 
 from clarinet.core.compiled import Function, function
-from clarinet.core.operation import OPERATIONS, Call, KerasTensor, alias, is_symbolic, operation, symbolic_call
+from clarinet.core.operation import (
+    OPERATIONS,
+    Call,
+    KerasTensor,
+    TextStandIn,
+    alias,
+    is_symbolic,
+    operation,
+    symbolic_call,
+)
 from clarinet.core.seeds import SeedGenerator, host_generator, set_random_seed
 from clarinet.core.tape import GradientTape
 from clarinet.core.tensor import Tensor, TensorLike, convert, elementwise, evaluate, promoted

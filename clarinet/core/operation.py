@@ -17,7 +17,7 @@ from clarinet.graph import dtypes
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 # What unknown sizes are traced as. Both survive many halvings and divide by the usual factors.
-_STAND_INS = (3 * 5 * 7 * 2**8, 3 * 5 * 7 * 2**9)
+STAND_INS = (3 * 5 * 7 * 2**8, 3 * 5 * 7 * 2**9)
 _serials = itertools.count()
 
 
@@ -37,12 +37,24 @@ class Call:
         return [x for x in optree.tree_leaves(arguments) if isinstance(x, KerasTensor)]
 
 
+@dataclass
+class TextStandIn:
+    """What strings are traced as, since no tensor holds them. `unknown` is the trace's stand-in for an unknown size."""
+
+    shape: graph.Shape
+    unknown: int
+    dtype: str = "string"
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("In a model, strings go straight to TextVectorization, StringLookup or Hashing.")
+
+
 class KerasTensor(Operators):
     """A shape, in which None is unknown, a dtype, and the `call` whose output number `index` this is."""
 
     def __init__(self, shape: Sequence[int | None], dtype: Any = "float32", name: str | None = None) -> None:
         self._shape = tuple(shape)
-        self.dtype = dtypes.standardize(dtype)
+        self.dtype = "string" if dtype in ("string", str) else dtypes.standardize(dtype)
         self.name = name or "keras_tensor"
         self.call: Call | None = None
         self.index = 0
@@ -71,37 +83,47 @@ def is_symbolic(*values: Any) -> bool:
     return False
 
 
+def traced(body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], unknown: int) -> Any:
+    """`body` of placeholders for the symbolic arguments, in which each unknown size is `unknown`."""
+
+    def stand_in(x: Any) -> Any:
+        if not isinstance(x, KerasTensor):
+            return x
+        shape = tuple(unknown if size is None else size for size in x.shape)
+        if x.dtype == "string":
+            return TextStandIn(shape, unknown)
+        tensor = Tensor(graph.placeholder(shape, x.dtype))
+        tensor.mask = stand_in(x.mask)
+        return tensor
+
+    arguments: Any = (args, kwargs)
+    traced_args, traced_kwargs = cast(Any, optree.tree_map(stand_in, arguments))
+    with Trace():
+        return body(*traced_args, **traced_kwargs)
+
+
 def symbolic_call(owner: Any, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
     """Records a call of `owner`. Its output shapes come from tracing `body` twice: a size that differs is unknown."""
     call = Call(owner, args, kwargs)
 
-    def traced(unknown: int) -> Any:
-        def stand_in(x: Any) -> Any:
-            if not isinstance(x, KerasTensor):
-                return x
-            tensor = Tensor(graph.placeholder([unknown if size is None else size for size in x.shape], x.dtype))
-            tensor.mask = stand_in(x.mask)
-            return tensor
-
-        arguments: Any = (args, kwargs)
-        traced_args, traced_kwargs = cast(Any, optree.tree_map(stand_in, arguments))
-        with Trace():
-            return body(*traced_args, **traced_kwargs)
-
     def described(first: Any, second: Any) -> Any:
+        if isinstance(first, TextStandIn):
+            return KerasTensor(_agreed(first.shape, second.shape), first.dtype)
         if not isinstance(first, Readable):
             return first
         first, second = first.value, second.value
-        tensor = KerasTensor(
-            [a if a == b else None for a, b in zip(first.shape, second.shape, strict=True)], first.dtype
-        )
+        tensor = KerasTensor(_agreed(first.shape, second.shape), first.dtype)
         tensor.mask = described(first.mask, second.mask)
         return tensor
 
-    call.outputs = optree.tree_map(described, *map(traced, _STAND_INS))
+    call.outputs = optree.tree_map(described, *(traced(body, args, kwargs, size) for size in STAND_INS))
     for index, output in enumerate(x for x in optree.tree_leaves(call.outputs) if isinstance(x, KerasTensor)):
         output.call, output.index = call, index
     return call
+
+
+def _agreed(first: graph.Shape, second: graph.Shape) -> list[int | None]:
+    return [a if a == b else None for a, b in zip(first, second, strict=True)]
 
 
 def operation(body: Body) -> Body:

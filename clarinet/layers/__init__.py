@@ -83,8 +83,11 @@ from clarinet.layers.preprocessing.color import (
     RandomHue,
     RandomInvert,
 )
+from clarinet.layers.preprocessing.hashing import Hashing
 from clarinet.layers.preprocessing.images import CenterCrop, Resizing
+from clarinet.layers.preprocessing.lookups import IntegerLookup, StringLookup
 from clarinet.layers.preprocessing.scaling import Normalization, Rescaling
+from clarinet.layers.preprocessing.text import TextVectorization
 from clarinet.layers.recurrent import (
     GRU,
     LSTM,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from clarinet import graph
 from clarinet.core.tracing import state
+from clarinet.layers.unknown_sizes import UnknownSizes
 
 
 class Frame(NamedTuple):
@@ -14,7 +15,7 @@ class Frame(NamedTuple):
     in_call: bool = False
     training: bool | None = None
     dtype: str | None = None  # What float weights are read as.
-    stand_ins: frozenset[int] = frozenset()  # The sizes that a symbolic call traces in the place of None.
+    unknown_sizes: UnknownSizes | None = None  # Set while a call on KerasTensors is traced.
 
     def path_of(self, name: str) -> str:
         return f"{self.path}/{name}" if self.path else name
@@ -42,7 +43,7 @@ def building(path: str) -> Iterator[None]:
     """Steps out of any trace, which would swallow the assignments that a `build` makes."""
     trace, state.trace = state.trace, None
     try:
-        with entered(running.frame._replace(path=path, dtype=None)):
+        with entered(running.frame._replace(path=path, dtype=None, unknown_sizes=None)):
             yield
     finally:
         state.trace = trace

@@ -11,6 +11,7 @@ import optree
 
 from clarinet import constraints, initializers, mixed_precision, regularizers
 from clarinet.core import Call, KerasTensor, Tensor, Trace, Variable, convert, is_symbolic, symbolic_call
+from clarinet.core.operation import STAND_INS, TextStandIn, traced
 from clarinet.core.tracing import state
 from clarinet.graph import dtypes
 from clarinet.layers import nests
@@ -18,6 +19,7 @@ from clarinet.layers.frame import Frame, building, entered, running
 from clarinet.layers.input_spec import check_inputs
 from clarinet.layers.owner import Owner
 from clarinet.layers.signature import Arguments, parameters_of
+from clarinet.layers.unknown_sizes import UnknownSizes
 from clarinet.layers.weight import Weight
 from clarinet.serialization import Configurable, serialize_keras_object, unique_name
 
@@ -159,19 +161,13 @@ class Layer(Owner, Configurable):
         return self.add_weight(shape, **{"name": role, **planned, **options})
 
     def _build_for(self, arguments: dict[str, Any]) -> None:
-        stand_ins = running.frame.stand_ins
-
-        def shape_of(x: Any) -> nests.Shape | None:
-            if not hasattr(x, "shape"):
-                return None
-            features = max(len(x.shape) - 1, 1)  # A real width may happen to equal a stand-in.
-            return tuple(None if n in stand_ins and axis < features else n for axis, n in enumerate(x.shape))
-
         shapes = {
-            f"{name}_shape": nests.each(shape_of, value)
+            f"{name}_shape": nests.each(lambda x: getattr(x, "shape", None), value)
             for name, value in arguments.items()
             if name != "mask" and nests.tensors_in(value)
         }
+        if unknown_sizes := running.frame.unknown_sizes:
+            shapes = unknown_sizes.blanked(shapes)
         self.path = running.frame.path_of(self.name)
         wanted = parameters_of(type(self).build)
         if len(wanted) > 1:
@@ -202,12 +198,11 @@ class Layer(Owner, Configurable):
 
     def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         """Builds if need be, and finds the outputs of a call on KerasTensors."""
-        symbols = nests.tensors_in((args, kwargs))
+        unknown_sizes = UnknownSizes(lambda: traced(body, args, kwargs, STAND_INS[1]))
+        frame = running.frame._replace(unknown_sizes=unknown_sizes)
 
         def body(*traced_args: Any, **traced_kwargs: Any) -> Any:
-            pairs = zip(symbols, nests.tensors_in((traced_args, traced_kwargs)), strict=True)
-            stand_ins = {size for symbol, traced in pairs for size in set(traced.shape) - set(symbol.shape)}
-            with entered(running.frame._replace(stand_ins=running.frame.stand_ins | stand_ins)):
+            with entered(frame):
                 return self._run(*traced_args, **traced_kwargs)
 
         self._prepare(Arguments(type(self).call, args, kwargs))
@@ -227,11 +222,13 @@ class Layer(Owner, Configurable):
             tuple(nests.each(self._converted, value) for value in args),
             {name: nests.each(self._converted, value) for name, value in kwargs.items()},
         )
-        self._prepare(arguments)
         outer = running.frame
+        if outer.unknown_sizes:
+            outer.unknown_sizes.calls += 1
+        self._prepare(arguments)
         training, mask = arguments.settle_training(outer.training), arguments.settle_masks()
         weight_dtype = self.compute_dtype if self.autocast and self.compute_dtype in dtypes.FLOATS else None
-        with entered(Frame(outer.path_of(self.name), True, training, weight_dtype, outer.stand_ins)):
+        with entered(Frame(outer.path_of(self.name), True, training, weight_dtype, outer.unknown_sizes)):
             try:
                 outputs = self.call(*arguments.args, **arguments.kwargs)
             except Exception as error:
@@ -248,8 +245,8 @@ class Layer(Owner, Configurable):
         """An array as a tensor, and a float tensor in the compute dtype."""
         if isinstance(x, Variable):
             x = x.value
-        elif not isinstance(x, Tensor) and hasattr(x, "__array__") and np.ndim(x):
-            if (x := np.asarray(x)).dtype.kind in "OSU":
+        elif not isinstance(x, Tensor | TextStandIn) and hasattr(x, "__array__") and np.ndim(x):
+            if (x := np.asarray(x)).dtype.kind in "OSTU":
                 return x
             # NumPy's default dtype is not a request for double precision.
             x = convert(x, self._float_dtype() if x.dtype == "float64" else None)

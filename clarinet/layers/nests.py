@@ -1,7 +1,7 @@
 """Tensors, masks and shapes in nested lists and dicts."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import optree
@@ -12,9 +12,21 @@ from clarinet.core.tensor import Readable
 Shape = tuple[Any, ...]  # A size is an int, or None where it is unknown.
 
 
+class Indices(NamedTuple):
+    """Takes the place of an input, such as text, that the host has looked up for each layer that reads it."""
+
+    by_layer: dict[int, Any]  # By the layer's `id`.
+
+
+def is_indices(value: Any) -> bool:
+    return isinstance(value, Indices)
+
+
 def each(function: Callable[[Any], Any], nest: Any) -> Any:
     """`function` of each leaf. None stays None."""
-    return function(nest) if isinstance(nest, Tensor | KerasTensor) else optree.tree_map(function, nest)
+    if isinstance(nest, Tensor | KerasTensor):
+        return function(nest)
+    return optree.tree_map(function, nest, is_leaf=is_indices)
 
 
 def tensors_in(nest: Any) -> list[Any]:

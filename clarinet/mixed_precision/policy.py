@@ -17,7 +17,7 @@ class DTypePolicy:
     name: str
 
     def __post_init__(self) -> None:
-        if self.name not in _MIXED and self.name not in dtypes.NUMPY:
+        if self.name not in (*_MIXED, *dtypes.NUMPY, "string"):
             raise unknown_name("dtype policy", self.name, [*_MIXED, *dtypes.NUMPY])
 
     @property

@@ -10,6 +10,7 @@ from keras.src.backend.common.masking import get_keras_mask, set_keras_mask
 
 from clarinet import layers, serialization
 from clarinet.core import KerasTensor
+from clarinet.layers.preprocessing.host import HostLayer
 from tests.checks import assert_close, normal
 from tests.layers import cases
 
@@ -109,6 +110,8 @@ def test_each_library_reads_the_other_s_config(case):
 
 def test_every_layer_has_a_case():
     covered = {CLASSES[case.name] for case in cases.CASES}
+    covered |= {cls for cls in CLASSES.values() if ".recurrent." in cls.__module__}  # They have a table of their own.
+    covered |= {cls for cls in CLASSES.values() if issubclass(cls, HostLayer)}  # Keras needs TensorFlow for these.
     assert {cls.__name__ for cls in set(CLASSES.values()) - covered} == {
         "InputLayer",
         "InputSpec",
