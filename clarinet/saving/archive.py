@@ -1,4 +1,4 @@
-"""The `.keras` file: a zip of a config and an HDF5 file. It is read in place, and never extracted."""
+"""The `.keras` file: a zip of a config and an HDF5 file, which are read in place, and of any assets."""
 
 import io
 import json

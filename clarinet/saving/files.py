@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from clarinet.saving import archive, atomic, by_layer, by_path, hdf5, limits, progress, whole_h5
-from clarinet.saving.owners import owners, restored_on_failure
+from clarinet.saving import archive, assets, atomic, by_layer, by_path, hdf5, limits, progress, whole_h5
+from clarinet.saving.owners import restored_on_failure
 from clarinet.serialization import custom_object_scope, deserialize_keras_object, serialize_keras_object, sharing
 
 Location = str | os.PathLike[str]
@@ -23,6 +23,8 @@ def save_model(model: Any, filepath: Location, overwrite: bool = True, include_o
     path = Path(filepath)
     if path.suffix not in (".keras", ".h5", ".hdf5"):
         raise ValueError(f"The name of a model's file must end in .keras or .h5, but got {str(path)!r}.")
+    if path.suffix != ".keras" and (keeper := next(iter(assets.keepers(model).values()), None)):
+        raise ValueError(f"{keeper} has assets, such as a vocabulary, which only a .keras file holds.")
     config = _config_of(model, include_optimizer)
     if not _may_write(path, overwrite):
         return
@@ -31,6 +33,7 @@ def save_model(model: Any, filepath: Location, overwrite: bool = True, include_o
             with tempfile.TemporaryFile(dir=Path(stream.name).parent) as weights:  # HDF5 seeks; a zip member cannot.
                 _write_weights(weights, model, include_optimizer)
                 archive.write(stream, config, weights)
+            assets.write(stream, model)
         else:
             with hdf5.writing(stream) as file:
                 whole_h5.write(file, model, config)
@@ -71,6 +74,8 @@ def load_weights(model: Any, filepath: Location, skip_mismatch: bool = False, by
         weights = archive.read(stream)[1] if archive.is_archive(stream) else stream
         with hdf5.reading(weights) as file, restored_on_failure(model):
             _read_weights(file, model, skip_mismatch, by_name)
+            if weights is not stream:
+                assets.read(stream, model, skip_mismatch)
 
 
 def _require_built(model: Any, action: str) -> None:
@@ -83,9 +88,6 @@ def _may_write(path: Path, overwrite: bool) -> bool:
 
 
 def _config_of(model: Any, include_optimizer: bool) -> dict[str, Any]:
-    for owner in owners(model).values():
-        if hasattr(owner, "save_assets"):
-            raise NotImplementedError(f"{owner} has assets, which are not saved; use `get_config` or its weights.")
     with sharing():
         config = serialize_keras_object(model)
     if not include_optimizer:
@@ -125,6 +127,8 @@ def _read_model(stream: IO[bytes], compile: bool) -> Any:
         if not hasattr(model, "load_own_variables"):
             raise ValueError(f"Its config describes a {type(model).__name__}, not a model.")
         _read_weights(file, model)
+        if weights is not stream:
+            assets.read(stream, model)
         if by_layer.is_layout_of(file) and getattr(model, "optimizer", None):
             whole_h5.read_optimizer(file, model.optimizer)
     return model
