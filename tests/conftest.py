@@ -7,6 +7,8 @@ from tests import targets
 
 os.environ["KERAS_BACKEND"] = "jax"
 os.environ["JAX_PLATFORMS"] = "cpu"
+# Results are compared to float32's rounding. The kernel tests turn tensor cores on for themselves.
+os.environ.setdefault("CLARINET_MATMUL_PRECISION", "float32")
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +28,12 @@ def reference():
     """Runs a test on NumPy alone, for logic that no kernel takes part in."""
     with targets.use("numpy"):
         yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so nothing may skip there."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report

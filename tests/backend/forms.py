@@ -13,12 +13,14 @@ from clarinet.backend.cl.memory import Memory
 from clarinet.backend.numpy import NumpyBackend
 from tests.checks import assert_close
 
+PORTABLE = {"width": 4, "tensor_cores": False, "local_bytes": 32 << 10}
 # Overrides of the device's own Hardware. CLARINET_TEST_FORMS names the ones to test.
 FORMS = {
     "native": {},
-    "gpu": {"threads": 256, "width": 4, "cores": 8, "tensor_cores": False, "local_bytes": 32 << 10},
-    "small_gpu": {"threads": 64, "width": 4, "cores": 2, "tensor_cores": False, "local_bytes": 32 << 10},
-    "avx2": {"threads": 1, "width": 8, "cores": 16, "tensor_cores": False},
+    "gpu": PORTABLE | {"threads": 256, "cores": 8, "launch_work": 0},
+    "small_gpu": PORTABLE | {"threads": 64, "cores": 2, "launch_work": 120_000},
+    "avx2": {"threads": 1, "width": 8, "cores": 16, "launch_work": 0, "tensor_cores": False},
+    "neon": {"threads": 1, "width": 4, "cores": 4, "tensor_cores": False},
 }
 TESTED = os.environ.get("CLARINET_TEST_FORMS", "native,gpu").split(",")
 

@@ -45,7 +45,7 @@ def test_products_in_each_orientation(form, batch, m, n, k):
     assert_close(results, [a.astype("float64") @ b] * 3)
 
 
-@pytest.mark.parametrize(("m", "n", "k"), [(33, 20, 44), (700, 48, 300), (24, 16, 5000)])
+@pytest.mark.parametrize(("m", "n", "k"), [(33, 20, 44), (700, 48, 300), (24, 16, 5000), (16, 16, 1500)])
 def test_loaders_epilogue_and_sums(form, m, n, k):
     def build(a, at, b, bias):
         y = graph.matmul(apply("maximum", a, 0), b) + graph.broadcast(bias, (m, n))

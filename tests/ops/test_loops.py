@@ -27,16 +27,9 @@ def operands(rows, units, length=6):
     return normal(rows, units), normal(length, rows, 2 * units), normal(units, 2 * units) / units, normal(2 * units)
 
 
-@pytest.fixture
-def strict():
-    clarinet.config.set_matmul_precision("float32")
-    yield
-    clarinet.config.set_matmul_precision(None)
-
-
 @pytest.mark.device
 @pytest.mark.parametrize(("rows", "units", "reverse"), [(1, 3, False), (64, 32, True), (50, 20, False), (7, 200, True)])
-def test_a_recurrence_and_its_gradients(backend, strict, rows, units, reverse):
+def test_a_recurrence_and_its_gradients(backend, rows, units, reverse):
     def with_gradients(scan, *inputs):
         with clarinet.GradientTape() as tape:
             tape.watch(inputs)

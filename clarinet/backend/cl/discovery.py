@@ -39,6 +39,7 @@ class Device:
             width=min(max(handle.native_vector_width_float, 4), 16) if cpu else 4,
             cores=handle.max_compute_units,
             allocation_bytes=handle.max_mem_alloc_size,
+            launch_work=400_000 if cpu else 120_000,
             pointers=handle.max_parameter_size // 8 - 4,
             local_bytes=min(handle.local_mem_size, 32 << 10),
             fp64=bool(handle.double_fp_config),

@@ -11,6 +11,7 @@ class Hardware:
     width: int  # Lanes of a float vector.
     cores: int
     allocation_bytes: int
+    launch_work: int = 0  # Operations that one core does in the time that a launch costs.
     pointers: int = 100  # Buffers that one kernel may take.
     local_bytes: int = 32 << 10
     fp64: bool = True

@@ -20,8 +20,15 @@ from clarinet.backend.interface import Watch
 LEAD_SECONDS = 0.05  # About how far the host may run ahead of the device.
 MAX_MARKS = 256
 
-# pyopencl makes an event for every launch, which is a fifth of its cost. This is the function that it calls.
-_enqueue_kernel = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__).clEnqueueNDRangeKernel
+
+def _driver_function(name: str) -> Any:
+    """The function that pyopencl calls: a preloaded tool's, such as Oclgrind's, or else that of its own loader."""
+    paths = ["OpenCL"] if sys.platform == "win32" else [None, cl._cl.__file__]
+    return next(getattr(library, name) for library in map(ctypes.CDLL, paths) if hasattr(library, name))
+
+
+# pyopencl makes an event for every launch, which is a fifth of its cost.
+_enqueue_kernel = _driver_function("clEnqueueNDRangeKernel")
 
 
 class Queue:

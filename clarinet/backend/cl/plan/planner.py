@@ -16,6 +16,7 @@ from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, walk
 
 FLOPS_PER_BYTE = 8
+_STAGES = ("matmul", "conv", "conv_filter_gradient", "reduce", "variance", "loop")  # Each takes about one launch.
 
 
 @dataclass
@@ -34,7 +35,8 @@ class Plan:
 
 def plan(source: Graph, hardware: Hardware) -> Plan:
     # A step that one core finishes sooner than it could be launched piece by piece stays on that core.
-    resident = _work(source) < (6e6 if hardware.cpu else 2.5e6)
+    stages = sum(node.op in _STAGES for node in source.nodes())
+    resident = _work(source) < hardware.launch_work * min(stages, 32)
     if resident:
         hardware = replace(hardware, cores=1)
     steps = schedule(source, hardware)
