@@ -35,7 +35,7 @@ def test_fashion_mnist(monkeypatch, capsys, tmp_path):
     assert float(capsys.readouterr().out.split()[-1]) < 1e-3
 
 
-@pytest.mark.parametrize("page", ["models.md", "training.md", "data.md"])
+@pytest.mark.parametrize("page", ["models.md", "training.md", "data.md", "layers.md"])
 def test_the_examples_in_a_guide(reference, page, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert blocks

@@ -20,6 +20,8 @@ class Templates(NamedTuple):
     inputs: Any
     outputs: Any
     floatx: str
+    # For an input that the host must look up, such as text: what turns its data into a structure of arrays.
+    reader: Callable[[KerasTensor | None], Callable[[Any], Any] | None] = lambda symbol: None
 
 
 def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -92,11 +94,13 @@ def _numbers(value: Any, name: str) -> NDArray[Any]:
 def columns(x: Any, y: Any, sample_weight: Any, templates: Templates) -> tuple[Any, Any, Any]:
     """The three structures with a Column for each array. All have the same number of rows."""
 
-    def given(value: Any, name: str, dtype: str | None) -> Column:
-        is_series = hasattr(value, "to_frame")
-        return Column(value.to_frame() if is_series else value, name, dtype or templates.floatx)
+    def given(value: Any, name: str, symbol: KerasTensor | None) -> Any:
+        value = value.to_frame() if hasattr(value, "to_frame") else value
+        if read := templates.reader(symbol):
+            return optree.tree_map(lambda array: Column(array, name, templates.floatx), read(value))
+        return Column(value, name, templates.floatx if symbol is None else symbol.dtype)
 
-    def target(value: Any, name: str, dtype: str | None) -> Column:
+    def target(value: Any, name: str, symbol: KerasTensor | None) -> Column:
         return Column(value, name, templates.floatx)
 
     if x is None:
@@ -113,7 +117,7 @@ def columns(x: Any, y: Any, sample_weight: Any, templates: Templates) -> tuple[A
     return result[0], result[1], result[2]
 
 
-def _mapped(make: Callable[[Any, str, str | None], Column], value: Any, name: str, template: Any) -> Any:
+def _mapped(make: Callable[[Any, str, KerasTensor | None], Any], value: Any, name: str, template: Any) -> Any:
     """Lists of numbers are arrays, unless the template has several tensors; lists of arrays are structures."""
     if value is None:
         return None
@@ -126,7 +130,7 @@ def _mapped(make: Callable[[Any, str, str | None], Column], value: Any, name: st
         items = [_mapped(make, item, f"{name}[{index}]", parts[index]) for index, item in enumerate(value)]
         return tuple(items) if isinstance(value, tuple) else items
     only = parts[0] if len(parts) == 1 else None
-    return make(value, name, only.dtype if isinstance(only, KerasTensor) else None)
+    return make(value, name, only if isinstance(only, KerasTensor) else None)
 
 
 def _holds_arrays(value: Any) -> bool:

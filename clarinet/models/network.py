@@ -54,6 +54,7 @@ class Network:
         self.owners = self._by_depth(entered, finished)
         self.layers = [owner for owner in self.owners if isinstance(owner, Layer)]
         self.calls += sorted((call for call in finished if call.inputs), key=lambda call: call.serial)
+        self.users = {x: [call for call in self.calls if any(y is x for y in call.inputs)] for x in self.inputs}
         for call in self.calls:
             if owner_of(call) is call and name_of(call) == "keras_tensor":
                 outputs_of(call)[0].name = unique_name(call.operation.__name__)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from clarinet.core import KerasTensor
 from clarinet.graph import dtypes
-from clarinet.layers import InputLayer, Layer, nests
+from clarinet.layers import InputLayer, Layer, TextVectorization, nests
 from clarinet.layers.frame import building, running
 from clarinet.models.inputs import conformed
 from clarinet.models.model import Model
@@ -68,6 +68,8 @@ class Sequential(Model):
         """Builds each layer for inputs of this shape, which includes the batch."""
         if not self._stack:
             raise ValueError(f"{self} has no layers; `add` some first.")
+        if input_shape is None and not self._input_layer and _splits_text(self._stack[0]):
+            input_shape = (None,)  # Strings are no tensor, so a call on them brings no shape.
         if self._input_layer:
             if input_shape is not None and tuple(input_shape)[1:] != self._input_layer.batch_shape[1:]:
                 raise ValueError(f"{self} takes shape {self._input_layer.batch_shape}, but got shape {input_shape}.")
@@ -122,6 +124,10 @@ class Sequential(Model):
 
     def get_build_config(self) -> dict[str, Any] | None:
         return {"input_shape": self._input_layer.batch_shape} if self._input_layer else super().get_build_config()
+
+
+def _splits_text(layer: Layer) -> bool:
+    return isinstance(layer, TextVectorization) and layer.split is not None
 
 
 def _input_for(layer: Layer, shape: nests.Shape) -> InputLayer:

@@ -1,5 +1,6 @@
 """`fit`, `evaluate`, `predict` and their forms for one batch."""
 
+import functools
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,7 @@ from clarinet.core import host_generator
 from clarinet.data import Feed, Table, Templates, is_stream, open_feed, unpack_x_y_sample_weight
 from clarinet.graph import dtypes
 from clarinet.models.compilation import Compilable
+from clarinet.models.host_inputs import host_reader
 from clarinet.models.logs import Logs, downloaded
 from clarinet.models.loop import Loop
 from clarinet.models.prediction import Prediction, of_no_rows, to_host
@@ -159,7 +161,8 @@ class Trainer(Compilable):
         return to_host(self._compiled_steps.run(Steps.predict, self._read_batch(x)))
 
     def _templates(self) -> Templates:
-        return Templates(self._inputs, self._outputs, dtypes.promote(self.variable_dtype, "float32"))
+        floatx = dtypes.promote(self.variable_dtype, "float32")
+        return Templates(self._inputs, self._outputs, floatx, functools.partial(host_reader, self))
 
     def _read_batch(self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
         self._compiled_steps.refresh()

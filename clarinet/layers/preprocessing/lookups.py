@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clarinet import graph, ops
-from clarinet.core import Tensor, convert
+from clarinet.core import Tensor, convert, tracing
 from clarinet.layers import arguments
 from clarinet.layers.frame import running
 from clarinet.layers.preprocessing import host
@@ -44,7 +44,7 @@ class StringLookup(Lookup):
     ) -> None:
         super().__init__(name=name, **kwargs)
         arguments.refuse(self, sparse=sparse)
-        self.encoding = encoding
+        self.encoding, self.needs_host = encoding, not invert
         tokens = max_tokens, num_oov_indices, mask_token, oov_token, vocabulary, idf_weights
         self._set_up(*tokens, invert, output_mode, pad_to_max_tokens, salt, vocabulary_size)
 
@@ -54,7 +54,7 @@ class StringLookup(Lookup):
     def call(self, inputs: Any) -> Any:
         if not self.invert:
             return super().call(inputs)
-        if running.frame.unknown_sizes:
+        if tracing():
             raise ValueError(f"{self} gives strings, which a model cannot; call it on what `predict` returns.")
         self._require_vocabulary()
         tokens = dict(enumerate(self.get_vocabulary()))
