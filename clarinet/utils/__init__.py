@@ -3,9 +3,16 @@
 from clarinet.core import set_random_seed
 from clarinet.data import (
     PyDataset,
+    array_to_img,
+    image_dataset_from_directory,
+    img_to_array,
+    load_img,
     normalize,
     pack_x_y_sample_weight,
     pad_sequences,
+    save_img,
+    text_dataset_from_directory,
+    timeseries_dataset_from_array,
     to_categorical,
     unpack_x_y_sample_weight,
 )

@@ -21,23 +21,30 @@ _FILTERS: dict[str, tuple[int, Callable[[NDArray[Any]], NDArray[Any]]]] = {
     "lanczos3": (3, lambda d: np.sinc(d) * np.sinc(d / 3)),
     "lanczos5": (5, lambda d: np.sinc(d) * np.sinc(d / 5)),
 }
+INTERPOLATIONS = ("nearest", *_FILTERS)
 
 
-def _resampled(x: Tensor, axis: int, count: int, interpolation: str, antialias: bool) -> Tensor:
-    size = x.shape[axis]
-    if count == size:
-        return x
+def taps(size: int, count: int, interpolation: str, antialias: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each of `count` new cells, the old cells that it sums and their weights. Both are (count, taps)."""
     if interpolation == "nearest":
-        return Tensor(take_along(x.node, convert(np.arange(1, 2 * count, 2) * size // (2 * count), "int32").node, axis))
+        return np.arange(1, 2 * count, 2)[:, None] * size // (2 * count), np.ones((count, 1))
     radius, weight = _FILTERS[interpolation]
     stretch = max(size / count, 1) if antialias else 1
     centres = (np.arange(count)[:, None] + 0.5) * size / count - 0.5
     cells = np.floor(centres - radius * stretch) + 1 + np.arange(math.ceil(2 * radius * stretch))
     distances = abs(cells - centres) / stretch
     weights = np.where((distances < radius) & (cells >= 0) & (cells < size), weight(distances), 0)
-    weights = (weights / weights.sum(1, keepdims=True)).reshape(weights.shape + (1,) * (x.ndim - axis - 1))
-    taps = Tensor(take_along(x.node, convert(cells.clip(0, size - 1), "int32").node, axis))
-    return numpy.sum(taps * weights, axis + 1)
+    return cells.clip(0, size - 1).astype("int32"), weights / weights.sum(1, keepdims=True)
+
+
+def _resampled(x: Tensor, axis: int, count: int, interpolation: str, antialias: bool) -> Tensor:
+    if count == x.shape[axis]:
+        return x
+    cells, weights = taps(x.shape[axis], count, interpolation, antialias)
+    if interpolation == "nearest":
+        return Tensor(take_along(x.node, convert(cells[:, 0], "int32").node, axis))
+    taken = Tensor(take_along(x.node, convert(cells).node, axis))
+    return numpy.sum(taken * weights.reshape(weights.shape + (1,) * (x.ndim - axis - 1)), axis + 1)
 
 
 @operation
@@ -56,7 +63,7 @@ def resize(
 
     To avoid distortion, the images can first be cropped about their centre, or padded with `fill_value`.
     """
-    one_of("interpolation", interpolation, ("nearest", *_FILTERS))
+    one_of("interpolation", interpolation, INTERPOLATIONS)
     one_of("fill_mode", fill_mode, ("constant",))
     if len(target := integers(size)) != 2 or min(target) < 1:
         raise ValueError(f"`size` must be a positive (height, width), but got {size}.")
