@@ -97,6 +97,9 @@ def _summed(scanned: Node, node: Node) -> Node:
         elif node.op == "reduce" and node.params["combine"] == "add":
             axes = [0, *(axis + 1 for axis in node.params["axes"])]
             return reshape(reduce(stacked(scanned, node.inputs[0]), "add", axes), node.shape)
+        elif node.op == "conv_filter_gradient":
+            images = [reshape(stacked(scanned, x), (loop.length * x.shape[0], *x.shape[1:])) for x in node.inputs]
+            return node.with_inputs(images)
         elif node.op == "matmul" and node.ndim == 2:
             depth = loop.length * node.inputs[1].shape[0]
             a, b = swapped(stacked(scanned, node.inputs[0])), stacked(scanned, node.inputs[1])

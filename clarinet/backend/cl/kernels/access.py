@@ -58,10 +58,10 @@ def flat(node: Node, axis: int, before: Index, on: Index, after: Index) -> Index
 
 
 class Piece(NamedTuple):
-    """An input of a pad or a concatenation. It gives the element, from `index`, if `position` is in [0, `size`)."""
+    """An input of a pad or a concatenation. It gives the element, from `source`, if `position` is in [0, `size`)."""
 
     node: Node
-    index: Index
+    source: Index
     position: Index
     size: int
 

@@ -56,6 +56,8 @@ class Emitter:
         return self._names[key]
 
     def pointer(self, node: Node, write: bool = False) -> str:
+        if node.op == "local":
+            return f"((local {scalars.STORED[node.dtype]} *)({node.params['start']}))"
         if write:
             self.written.add(node)
         return self.parameter(node, node, "buffer")
@@ -126,6 +128,10 @@ class Nested(Emitter):
         self.declarations += f"const index_t {name} = {value};\n"
 
 
+def _space(buffer: Node) -> str:
+    return "local" if buffer.op == "local" else "global"
+
+
 def width_of(index: Index) -> int:
     return lane.number if (lane := index.lane) else 1
 
@@ -192,7 +198,9 @@ class Block:
         start, count = (index.start(), index.lane.bound) if index.lane else (index, 1)
         assert start is not None
         address, name = f"{pointer} + ({self.integer(start)})", self.widen(value, node.dtype, width)
-        self.lines.append(scalars.store(address, name, node.dtype, count, width, start.multiple_of(width)))
+        self.lines.append(
+            scalars.store(address, name, node.dtype, count, width, start.multiple_of(width), _space(node))
+        )
 
     def _load(self, node: Node, index: Index) -> Value:
         self.emitter.accesses.append((node, index))
@@ -201,7 +209,9 @@ class Block:
             return self._by_lane(node, index, Block.value)
         buffer, start = self.emitter.locate(node, start)
         address = f"{self.emitter.pointer(buffer)} + ({self.integer(start)})"
-        return self.define(node.dtype, width, scalars.load(address, node.dtype, count, width, start.multiple_of(width)))
+        return self.define(
+            node.dtype, width, scalars.load(address, node.dtype, count, width, start.multiple_of(width), _space(buffer))
+        )
 
     def _by_lane(self, node: Node, index: Index, compute: Callable[["Block", Node, Index], Value]) -> Value:
         """A vector that is put together one scalar at a time."""
@@ -274,7 +284,7 @@ class Block:
         result = self.define(node.dtype, width, self.widen(fill, node.dtype, width))
         for piece in pieces:
             test, inner = self._covers(piece), self.nested()
-            inner.lines.append(f"{result.text} = {inner.at_width(piece.node, piece.index, width)};")
+            inner.lines.append(f"{result.text} = {inner.at_width(piece.node, piece.source, width)};")
             self.lines.append(f"if ({test}) {inner}")
         return result
 
@@ -289,12 +299,12 @@ class Block:
                 node, index = node.inputs[0], access.source_index(node, index)
             elif node.op == "pad" and node.params["fill"] == 0 and (pieces := access.pieces(node, index)):
                 tests.append(self._covers(pieces[0]))
-                node, index = pieces[0].node, pieces[0].index
+                node, index = pieces[0].node, pieces[0].source
             else:
                 return None
         buffer, located = self.emitter.locate(node, index)
         start = located.start()
-        if start is None or not start.multiple_of(width_of(index)):
+        if start is None or not start.multiple_of(width_of(index)) or _space(buffer) == "local":
             return None
         return f"{self.emitter.pointer(buffer)} + ({self.integer(start)})", tests
 

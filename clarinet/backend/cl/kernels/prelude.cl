@@ -9,7 +9,10 @@ typedef ${"ulong" if wide else "uint"} count_t;
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 #define ALIGNED __attribute__((aligned(64)))
-#if defined(__has_builtin)
+% if hardware.tensor_cores:
+#define PREFETCH(pointer) asm volatile("prefetch.global.L1 [%0];" :: "l"(pointer))
+% endif
+#if defined(__has_builtin) && ${int(hardware.cpu)}
 #if __has_builtin(__builtin_prefetch) && !defined(__SPIR__)
 #define PREFETCH(pointer) __builtin_prefetch(pointer, 0, 2)
 #endif

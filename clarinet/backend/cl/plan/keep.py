@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from clarinet.backend.cl.hardware import Hardware
-from clarinet.backend.cl.kernels.access import VIEWS
+from clarinet.backend.cl.kernels.access import STRIDED_VIEWS, VIEWS
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.graph import Node, dtypes
 from clarinet.graph.elementwise import TRANSCENDENTAL
@@ -26,31 +26,51 @@ class Expression:
     replaces: bool = False  # It is the only use of a kept value, which can stay in registers if this one is kept.
 
 
+def _transparent(node: Node) -> bool:
+    """Keeping it could only cost more than keeping its operand."""
+    widens = node.op == "cast" and dtypes.itemsize(node.dtype) > dtypes.itemsize(node.inputs[0].dtype)
+    return widens or node.op in VIEWS
+
+
 class _Uses:
-    """How often each element of each node would be evaluated, and by which kept values."""
+    """How often each element of each node would be evaluated, if everything that uses it were kept."""
 
     def __init__(self, nodes: Sequence[Node], bodies: Mapping[Node, Body], outputs: set[Node]) -> None:
         self.times: dict[Node, float] = defaultdict(float)
-        self.repeated: set[Node] = set()  # One user alone evaluates it more than once.
-        self.sinks: dict[Node, set[Node | None]] = defaultdict(set)  # None stands for the commit. Two are enough.
         self.committed: set[Node] = set()
+        self._repeated: set[Node] = set()  # One user alone evaluates it more than once.
+        # The first node that all its uses lead to, before any that must be kept. The commit counts as one node.
+        self._funnel: dict[Node, Node | None] = {}
+        self._roots: set[Node] = set()
+        commit = next((node for node in reversed(nodes) if node.op == "commit"), None)
         for node in reversed(nodes):
             root = node.op in ALWAYS_KEPT or node in bodies or node in outputs
-            sinks = {None if node.op == "commit" else node} if root else self.sinks[node]
+            through = _transparent(node) and not root
+            user = self._funnel[node] if through else commit if node.op == "commit" else node
+            if root:
+                self._roots.add(node)
             for position, x in enumerate(node.inputs):
-                if node.op in VIEWS:
-                    factor = max(node.size / x.size, 1) if node.op != "pad" else 1
-                    times = factor * (1 if root else self.times[node]) * min(node.size / x.size, 1)
-                else:
-                    times = factor = bodies[node].reuse[position] if node in bodies else 1
-                if x not in node.inputs[:position]:
-                    self.times[x] += times
-                if factor > 1 or (node.op in VIEWS and node in self.repeated and not root):
-                    self.repeated.add(x)
-                if len(self.sinks[x]) < 2:
-                    self.sinks[x] |= sinks
+                if x in node.inputs[:position] and node not in bodies:
+                    continue
+                factor = bodies[node].reuse[position] if node in bodies else 1
+                if node.op in STRIDED_VIEWS:
+                    factor = node.size / x.size
+                self.times[x] += factor * (self.times[node] if through else 1)
+                if factor > 1 or (through and node in self._repeated):
+                    self._repeated.add(x)
+                self._funnel[x] = self._meeting(self._funnel[x], user) if x in self._funnel else user
                 if node.op == "commit" or (node in self.committed and not root and node.op != "require"):
                     self.committed.add(x)
+
+    def _meeting(self, first: Node | None, second: Node | None) -> Node | None:
+        while first and second and first is not second:
+            earlier, later = (first, second) if first.serial < second.serial else (second, first)
+            first, second = None if earlier in self._roots else self._funnel[earlier], later
+        return first and second
+
+    def once(self, node: Node) -> bool:
+        """Whether one evaluation serves all its uses."""
+        return self.times[node] <= 1 or (self._funnel.get(node) is not None and node not in self._repeated)
 
 
 def choose_kept(
@@ -64,7 +84,7 @@ def choose_kept(
     for node in nodes:
         expression = Expression(0 if node.op in VIEWS else _COSTS.get(node.op, 1), {})
         for x in dict.fromkeys(node.inputs):
-            only_use = uses.times[x] <= 1
+            only_use = uses.once(x)
             if x in kept:
                 expression.leaves[x] = None
                 expression.replaces |= only_use and x.op != "input" and x.size == node.size and x not in outputs
@@ -80,15 +100,15 @@ def choose_kept(
 
 
 def _worth_keeping(node: Node, expression: Expression, uses: _Uses, spare: int) -> bool:
-    if node.op in VIEWS or not node.inputs:
+    if not node.inputs or _transparent(node):
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
         return True
     if node.size == 1 and expression.cost <= 4 and node not in uses.committed and not expression.replaces:
         return False  # Each user computes it once, outside its loops, and need not wait a launch for it.
-    times = uses.times[node]
-    if times <= 1 or (len(uses.sinks[node]) == 1 and node not in uses.repeated):
+    if uses.once(node):
         return False
+    times = uses.times[node]
     if expression.replaces or node.op == "fold" or expression.cost * (times - 1) > spare:
         return True
     size = node.size * dtypes.itemsize(node.dtype)

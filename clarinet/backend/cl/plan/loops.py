@@ -12,9 +12,12 @@ from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import Body, Code, ceil_div, render
 from clarinet.backend.cl.kernels.emitter import Emitter, Nested
 from clarinet.backend.cl.kernels.index import ZERO, Index, variable
+from clarinet.backend.cl.plan.memory import aligned, bytes_of
 from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, placeholder
 from clarinet.graph.elementwise import ELEMENTWISE
+
+LOCAL_BYTES = 8 << 10  # For the values of a step.
 
 
 class _RowsMeet(Exception):
@@ -111,50 +114,77 @@ class LoopBody(Body):
 
     def code(self, kept: Container[Node], stored: Container[Node], emitter: Emitter | None = None) -> Code:
         emitter = emitter or Emitter(kept)
-        node, length = self.anchor, self.anchor.params["length"]
+        node = self.anchor
         whole: Graph = node.params["step"]
         first_slice = len(whole.inputs) - node.params["slices"]
         first_carry = first_slice - len(whole.updates)
         wanted = {n: x for n, x in enumerate(whole.outputs, len(whole.updates)) if n in self.results}
         step, sources = self._split(replace(whole, outputs=tuple(wanted.values())), whole.inputs[first_carry:])
-        names = {name: emitter.fresh(name) for name in ("share", "moment", "length")}
-        emitter.count(names["length"], length)
-        share, moment = variable(names["share"], self.tiles), variable(names["moment"], max(length, 2))
-
-        def window(inner: Node, outer: Node, part: bool = True, timed: bool = False) -> tuple[Node, Index]:
-            offset = (moment * (self.tiles if part else 1) if timed else ZERO) + (share if part else ZERO)
-            return outer, offset * inner.size
-
-        places, starts = {}, {}
+        places = _Places(self.hardware, emitter, self.tiles, node.params["length"])
+        starts, ends, sequences = {}, {}, []
         for inner, (position, part) in sources.items():
-            places[inner] = window(inner, node.inputs[position], part, position >= first_slice)
+            outer = node.inputs[position]
             if first_carry <= position < first_slice:
-                first = placeholder(inner.shape, inner.dtype)
-                state = self.results.get(position - first_carry) or Node(
-                    "state", (), node.inputs[position].shape, inner.dtype
-                )
-                places[first], places[inner], starts[inner] = places[inner], window(inner, state), first
-        one_core = replace(self.hardware, cores=1)
-        setup = self.schedule(Graph((*starts, *starts.values()), (), starts), one_core)
+                starts[inner] = places.put(placeholder(inner.shape, inner.dtype), outer)
+                if result := self.results.get(position - first_carry):
+                    ends[places.put(placeholder(inner.shape, inner.dtype), result)] = inner
+            else:
+                places.put(inner, outer, part, timed=position >= first_slice)
+                sequences += [inner] * (position >= first_slice)
+        one_core = replace(self.hardware, cores=1, local_bytes=self.hardware.local_bytes - places.room)
         stepping = self.schedule(step, one_core)
         for inner, number in zip(stepping.outputs, wanted, strict=True):
-            places[inner] = window(inner, self.results[number], timed=True)
-
-        def place(inner: Node) -> tuple[Node, Index]:
-            if inner not in places:
-                places[inner] = window(inner, Node("temporary", (), (self.tiles, inner.size), inner.dtype))
-            return places[inner]
-
-        def stages(schedule: Schedule) -> list[tuple[int, str]]:
-            texts = []
-            for body in (body for level in schedule.levels for body in level):
-                body.commits = False  # A step's updates are its own state, which a fault need not protect.
-                nested = Nested(schedule.kept, emitter, place)
-                text = body.code(schedule.kept, schedule.stored, nested).text
-                texts.append((body.tiles, nested.declarations + text))
-                self.local_bytes = max(self.local_bytes, body.local_bytes)
-                self.flops += body.flops * length * self.tiles
-            return texts
-
-        text = render("loop.cl", kernel=self, setup=stages(setup), step=stages(stepping), **names)
+            places.put(inner, self.results[number], timed=True)
+        before, after = (self.schedule(Graph((*x, *x.values()), (), x), one_core) for x in (starts, ends))
+        stages = [self._stages(schedule, emitter, places) for schedule in (before, stepping, after)]
+        ahead = emitter.block()
+        upcoming = [(inner, *emitter.locate(*places.of(inner))) for inner in sequences]
+        streams = [(emitter.pointer(x), ahead.integer(at), inner.size) for inner, x, at in upcoming if x.op != "local"]
+        text = render("loop.cl", kernel=self, stages=stages, streams=streams, **places.names)
+        self.local_bytes += places.used
         return Code(text, emitter.arguments, emitter.written)
+
+    def _stages(self, schedule: Schedule, emitter: Emitter, places: "_Places") -> list[tuple[int, str, bool]]:
+        """Each body's tiles, its C, and whether the group must then wait for all its threads."""
+        stages = []
+        for level in schedule.levels:
+            for body in sorted(level, key=lambda body: bool(body.sums or body.anchor)):
+                body.commits = False  # A step's updates are its own state, which a fault need not protect.
+                nested = Nested(schedule.kept, emitter, places.of)
+                text = body.code(schedule.kept, schedule.stored, nested).text
+                stages.append((body.tiles, nested.declarations + text, body.local_bytes > 0))
+                self.local_bytes = max(self.local_bytes, ceil_div(body.local_bytes, 64) * 64)
+                self.flops += body.flops * self.anchor.params["length"] * self.tiles
+            stages[-1] = (*stages[-1][:2], True)
+        return stages
+
+
+class _Places:
+    """Where each value of a step lives: in a part of one of the loop's buffers, or in local memory."""
+
+    def __init__(self, hardware: Hardware, emitter: Emitter, shares: int, length: int) -> None:
+        self.names = {name: emitter.fresh(name) for name in ("share", "moment", "length", "nearby")}
+        emitter.count(self.names["length"], length)
+        self.room, self.used = 0 if hardware.cpu or isinstance(emitter, Nested) else LOCAL_BYTES, 0
+        self._shares = shares
+        self._share, self._moment = (
+            variable(self.names["share"], shares),
+            variable(self.names["moment"], max(length, 2)),
+        )
+        self._places: dict[Node, tuple[Node, Index]] = {}
+
+    def put(self, inner: Node, outer: Node, part: bool = True, timed: bool = False) -> Node:
+        offset = (self._moment * (self._shares if part else 1) if timed else ZERO) + (self._share if part else ZERO)
+        self._places[inner] = outer, offset * inner.size
+        return inner
+
+    def of(self, inner: Node) -> tuple[Node, Index]:
+        if inner not in self._places:
+            size = aligned(bytes_of(inner))
+            if self.used + size <= self.room:
+                start = f"{self.names['nearby']} + {self.used // 16}"
+                self.put(inner, Node("local", (), inner.shape, inner.dtype, start=start), part=False)
+                self.used += size
+            else:
+                self.put(inner, Node("temporary", (), (self._shares, inner.size), inner.dtype))
+        return self._places[inner]

@@ -99,7 +99,7 @@ def _matmul(node: Node, hardware: Hardware) -> Node:
     if node.dtype == "bool":
         return graph.cast(graph.matmul(*(graph.cast(x, "int32") for x in node.inputs)), "bool")
     batch, (m, k), n = math.prod(node.shape[:-2]), node.inputs[0].shape[-2:], node.shape[-1]
-    if not hardware.cpu and m <= 2 and n % 4 == 0:  # So few rows would leave a tile of the product nearly empty.
+    if not hardware.cpu and m <= 2:  # So few rows would leave a tile of the product nearly empty.
         dtype, full = _share_dtype(node, 2), (batch, m, k, n)
         a, b = (graph.cast(x, dtype) for x in node.inputs)
         a, b = (
