@@ -80,6 +80,16 @@ def test_casts(form, source):
     compare(form, direct | rounded, values)
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes", "dtype"),
+    [((131, 270), (1, 0), "float32"), ((3, 40, 5, 33), (0, 3, 2, 1), "int8"), ((64, 8, 32), (2, 0, 1), "bool")],
+)
+def test_transposes(form, shape, axes, dtype):
+    x = np.round(normal(*shape)).astype(dtype)
+    fused = {"fused": lambda x: graph.cast(graph.transpose(x * x, axes), "float32") + 1}
+    compare(form, {"plain": lambda x: graph.transpose(x, axes)} | fused, x)
+
+
 def test_random_bits(form):
     def bits(first, second):
         return graph.hashed(graph.iota(1500, "uint32"), *(graph.broadcast(key, (1500,)) for key in (first, second)))

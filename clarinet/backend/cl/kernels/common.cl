@@ -11,6 +11,18 @@ if (${vector} == ${total // width}) ${caller.body(lanes(total % width, width) + 
 % endif
 </%def>
 
+## Transposes a square of vectors, by repeatedly dealing out even and odd lanes.
+<%def name="transpose(square, kind, width)">\
+UNROLL for (int round = 1; round < ${width}; round *= 2) {
+${kind} dealt[${width}];
+UNROLL for (int i = 0; i < ${width // 2}; i++) {
+dealt[i] = (${kind})(${square}[2 * i].even, ${square}[2 * i + 1].even);
+dealt[i + ${width // 2}] = (${kind})(${square}[2 * i].odd, ${square}[2 * i + 1].odd);
+}
+UNROLL for (int i = 0; i < ${width}; i++) ${square}[i] = dealt[i];
+}
+</%def>
+
 <%def name="start_sums(slots, width)">\
 % for total in kernel.sums:
 % for state, start in zip(total.state(slots), total.reducer.start):

@@ -9,7 +9,7 @@ from clarinet.backend.cl.kernels.reducers import reducer
 from clarinet.graph import Node
 
 
-class _Alone(Body):
+class Alone(Body):
     """A body that writes its result straight to memory, and hosts nothing."""
 
     anchor: Node
@@ -23,7 +23,7 @@ class _Alone(Body):
         return None
 
 
-class Scatter(_Alone):
+class Scatter(Alone):
     """A group owns a block of the result, and applies the updates that fall in it in order: there are no atomics."""
 
     template = "scatter.cl"
@@ -41,7 +41,7 @@ class Scatter(_Alone):
         self.reuse = (1, 4)
 
 
-class Cumsum(_Alone):
+class Cumsum(Alone):
     """A thread runs down one vector of columns of an (outer, rows, columns) table."""
 
     template = "cumsum.cl"
@@ -55,7 +55,7 @@ class Cumsum(_Alone):
         self.tiles = ceil_div(node.shape[0] * self.vectors, self.per_tile)
 
 
-class Merge(_Alone):
+class Merge(Alone):
     """One pass of a merge sort. Each element finds its place by a binary search of the neighbouring sorted run."""
 
     template = "merge.cl"

@@ -136,7 +136,7 @@ class Sweep(Body):
             return self._trial(kept, index)[0].gathers
 
         width = self.hardware.width
-        if self.size == 1:
+        if self.size <= (self.hardware.threads if self.hardware.cores == 1 else 1):  # Each has a thread to itself.
             return 1, None
         if (fewest := gathers(width, width)) == 0:
             return width, None

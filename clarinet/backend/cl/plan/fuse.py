@@ -10,7 +10,7 @@ from clarinet.backend.cl.kernels.index import Index
 from clarinet.backend.cl.kernels.rows import Rows
 from clarinet.backend.cl.kernels.sweep import Sweep
 from clarinet.backend.cl.plan.keep import Expression
-from clarinet.backend.cl.plan.lower import copy
+from clarinet.backend.cl.plan.pieces import copy
 from clarinet.graph import Node
 
 MAX_READS = 48  # Buffers that one body may read.

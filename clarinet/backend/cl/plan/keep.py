@@ -9,7 +9,7 @@ from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.access import STRIDED_VIEWS, VIEWS
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.graph import Node, dtypes
-from clarinet.graph.elementwise import TRANSCENDENTAL
+from clarinet.graph.elementwise import ELEMENTWISE, TRANSCENDENTAL
 
 ALWAYS_KEPT = frozenset({"input", "result", "copy", "commit", "reduce_rows", "reduce_columns"})
 MAX_COST = 400
@@ -26,7 +26,7 @@ class Expression:
     replaces: bool = False  # It is the only use of a kept value, which can stay in registers if this one is kept.
 
 
-def _transparent(node: Node) -> bool:
+def transparent(node: Node) -> bool:
     """Keeping it could only cost more than keeping its operand."""
     widens = node.op == "cast" and dtypes.itemsize(node.dtype) > dtypes.itemsize(node.inputs[0].dtype)
     return widens or node.op in VIEWS
@@ -45,7 +45,7 @@ class _Uses:
         commit = next((node for node in reversed(nodes) if node.op == "commit"), None)
         for node in reversed(nodes):
             root = node.op in ALWAYS_KEPT or node in bodies or node in outputs
-            through = _transparent(node) and not root
+            through = transparent(node) and not root
             user = self._funnel[node] if through else commit if node.op == "commit" else node
             if root:
                 self._roots.add(node)
@@ -90,7 +90,8 @@ def choose_kept(
                 expression.replaces |= only_use and x.op != "input" and x.size == node.size and x not in outputs
             else:
                 expression.leaves |= inline[x].leaves
-                expression.cost += inline[x].cost * (x.shape[1] if node.op == "fold" else 1)
+                if not any(x in other.inputs and other in inline and other.op in ELEMENTWISE for other in node.inputs):
+                    expression.cost += inline[x].cost * (x.shape[1] if node.op == "fold" else 1)
                 expression.replaces |= only_use and inline[x].replaces and x.size == node.size
         forced = node.op in ALWAYS_KEPT or node in bodies or node in outputs
         # A check must be over before the commit starts.
@@ -100,7 +101,7 @@ def choose_kept(
 
 
 def _worth_keeping(node: Node, expression: Expression, uses: _Uses, spare: int) -> bool:
-    if not node.inputs or _transparent(node):
+    if not node.inputs or transparent(node):
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
         return True

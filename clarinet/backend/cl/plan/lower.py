@@ -9,12 +9,15 @@ from clarinet.backend.cl.kernels import ordered
 from clarinet.backend.cl.kernels.body import Body, ceil_div
 from clarinet.backend.cl.kernels.cpu import conv as cpu_conv
 from clarinet.backend.cl.kernels.cpu import gemm as cpu_gemm
+from clarinet.backend.cl.kernels.cpu import winograd
+from clarinet.backend.cl.kernels.custom import Custom
 from clarinet.backend.cl.kernels.gpu import gemm as gpu_gemm
 from clarinet.backend.cl.kernels.scalars import HALVES
-from clarinet.graph import Graph, Node, Window
+from clarinet.backend.cl.plan.convolutions import lower_conv, lower_filter_gradient
+from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
+from clarinet.graph import Graph, Node
 from clarinet.graph.program import expand
 from clarinet.graph.simplify import simplify
-from clarinet.graph.views import pad_axis
 
 FOLD_ROWS = 9  # A reduction this short is unrolled into the expression that uses it.
 LONG_ROW = 8192
@@ -27,9 +30,12 @@ def families(hardware: Hardware) -> dict[str, Callable[[Hardware, Node], Body]]:
         "gemm": cpu_gemm.Gemm if hardware.cpu else gpu_gemm.Gemm,
         "direct_conv": cpu_conv.Conv,
         "direct_filter_gradient": cpu_conv.FilterGradient,
+        "winograd_conv": winograd.Conv,
+        "winograd_filter_gradient": winograd.FilterGradient,
         "scatter": ordered.Scatter,
         "running_sum": ordered.Cumsum,
         "merge": ordered.Merge,
+        "custom": Custom,
     }
 
 
@@ -86,21 +92,12 @@ def _reduce_long_rows(table: Node, combine: str) -> Node:
     return graph.reduce(graph.concatenate([graph.reshape(blocks, (outer, BLOCK, 1)), rest], 1), combine, [1])
 
 
-def _summed(node: Node, runs: Node) -> Node:
-    """`node`, from its shares along the first axis of `runs`."""
-    return graph.reshape(graph.cast(graph.reduce(runs, "add", [0]), node.dtype), node.shape)
-
-
-def _share_dtype(node: Node, shares: int) -> str:
-    return "float32" if node.dtype in HALVES and shares > 1 else node.dtype
-
-
 def _matmul(node: Node, hardware: Hardware) -> Node:
     if node.dtype == "bool":
         return graph.cast(graph.matmul(*(graph.cast(x, "int32") for x in node.inputs)), "bool")
     batch, (m, k), n = math.prod(node.shape[:-2]), node.inputs[0].shape[-2:], node.shape[-1]
     if not hardware.cpu and m <= 2:  # So few rows would leave a tile of the product nearly empty.
-        dtype, full = _share_dtype(node, 2), (batch, m, k, n)
+        dtype, full = share_dtype(node, 2), (batch, m, k, n)
         a, b = (graph.cast(x, dtype) for x in node.inputs)
         a, b = (
             graph.broadcast(graph.reshape(a, (batch, m, k, 1)), full),
@@ -108,61 +105,7 @@ def _matmul(node: Node, hardware: Hardware) -> Node:
         )
         return graph.reshape(graph.cast(graph.reduce(a * b, "add", [2]), node.dtype), node.shape)
     splits = (cpu_gemm if hardware.cpu else gpu_gemm).Gemm.splits_for(hardware, node.dtype, batch, m, n, k)
-    return _summed(node, Node("gemm", node.inputs, (splits, batch, m, n), _share_dtype(node, splits)))
-
-
-def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Window] | None:
-    """A convolution's operands and window in two dimensions, if the CPU's direct kernels are the better way."""
-    sliding: Window = node.params["sliding"]
-    if not hardware.cpu or groups > 1 or len(sliding.size) > 2 or math.prod(sliding.size) == 1:
-        return None
-    if len(sliding.size) == 2:
-        return list(node.inputs), sliding
-    flat = Window((1, *sliding.size), (1, *sliding.strides), (1, *sliding.dilation), ((0, 0), *sliding.padding))
-    return [graph.reshape(x, (x.shape[0], 1, *x.shape[1:])) for x in node.inputs], flat
-
-
-def _whole_vectors(image: Node, hardware: Hardware) -> Node | None:
-    """On a GPU, a copy of an image with its channels padded to whole vectors, such as RGB to four."""
-    missing = -image.shape[-1] % (8 if hardware.tensor_cores and image.dtype in HALVES else 4)
-    return (
-        copy(pad_axis(image, image.ndim - 1, 0, missing))
-        if missing and image.shape[-1] > 1 and not hardware.cpu
-        else None
-    )
-
-
-def _conv(node: Node, hardware: Hardware) -> Node:
-    if planar := _planar(node, hardware, node.inputs[0].shape[-1] // node.inputs[1].shape[-2]):
-        (x, kernel), sliding = planar
-        body = cpu_conv.Conv(hardware, Node("direct_conv", [x], node.shape, node.dtype, sliding=sliding))
-        if body.fits:
-            packed = body.packed(kernel)
-            if not (body.filters == packed.shape[-1] and node.inputs[1].op == "input" and kernel.dtype == packed.dtype):
-                packed = copy(packed)
-            return Node("direct_conv", [x, packed], node.shape, node.dtype, sliding=sliding)
-    x, kernel = node.inputs
-    if (wider := _whole_vectors(x, hardware)) and kernel.shape[-2] == x.shape[-1]:
-        kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
-        return graph.conv(wider, kernel, node.params["sliding"])
-    return expand(node)
-
-
-def _filter_gradient(node: Node, hardware: Hardware) -> Node:
-    if planar := _planar(node, hardware, node.params["groups"]):
-        operands, sliding = planar
-
-        def shares(count: int) -> Node:
-            shape = (count, *node.shape)
-            return Node("direct_filter_gradient", operands, shape, _share_dtype(node, count), sliding=sliding)
-
-        body = cpu_conv.FilterGradient(hardware, shares(1))
-        if body.fits:
-            return _summed(node, shares(body.runs))
-    if (wider := _whole_vectors(node.inputs[0], hardware)) and node.params["groups"] == 1:
-        padded = graph.conv_filter_gradient(wider, node.inputs[1], **node.params)
-        return graph.narrow(padded, node.ndim - 2, range(node.shape[-2]))
-    return expand(node)
+    return summed(node, Node("gemm", node.inputs, (splits, batch, m, n), share_dtype(node, splits)))
 
 
 def _cumsum(node: Node, hardware: Hardware) -> Node:
@@ -187,17 +130,18 @@ def _argsort(node: Node, hardware: Hardware) -> Node:
     return order
 
 
-def copy(x: Node) -> Node:
-    """`x`, laid out in memory."""
-    return Node("copy", [x], x.shape, x.dtype)
+def _custom(node: Node, hardware: Hardware) -> Node:
+    inputs = tuple(x if x.op in ("input", "copy") or not x.size else copy(x) for x in node.inputs)
+    return node if inputs == node.inputs else node.with_inputs(inputs)
 
 
 _RULES: dict[str, Callable[[Node, Hardware], Node]] = {
     "reduce": _reduce,
     "variance": _reduce,
     "matmul": _matmul,
-    "conv": _conv,
-    "conv_filter_gradient": _filter_gradient,
+    "conv": lower_conv,
+    "conv_filter_gradient": lower_filter_gradient,
     "cumsum": _cumsum,
     "argsort": _argsort,
+    "custom": _custom,
 }

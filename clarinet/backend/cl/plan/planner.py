@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.backend.cl.kernels.launch import Routine
+from clarinet.backend.cl.kernels.transpose import Transpose
 from clarinet.backend.cl.plan import memory
 from clarinet.backend.cl.plan.fuse import Fusion
-from clarinet.backend.cl.plan.keep import choose_kept
+from clarinet.backend.cl.plan.keep import choose_kept, transparent
 from clarinet.backend.cl.plan.loops import LoopBody
-from clarinet.backend.cl.plan.lower import copy, families, lower
+from clarinet.backend.cl.plan.lower import families, lower
+from clarinet.backend.cl.plan.pieces import copy
 from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, walk
 
@@ -71,13 +73,23 @@ def schedule(source: Graph, hardware: Hardware) -> Schedule:
     for node in nodes:
         if node.op == "result":
             loops[node.inputs[0]].attach(node)
-    anchored |= loops
+    anchored |= loops | _transposes(nodes, hardware)
     in_memory = {*outputs, *(x for loop in loops for x in loop.inputs)}
     fusion = Fusion(hardware, choose_kept(nodes, anchored, in_memory, hardware), anchored)
     by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
     levels = [list(bodies) for _, bodies in by_level]
     largest = max((node.size for node in nodes), default=0)
     return Schedule(levels, outputs, fusion.kept, set(outputs).union(*fusion.reads.values()), largest)
+
+
+def _transposes(nodes: Sequence[Node], hardware: Hardware) -> dict[Node, Body]:
+    """The transposes that get a body. A product reads its operands either way round, and needs none."""
+    multiplied: set[Node] = set()
+    for node in reversed(nodes):
+        if node.op == "gemm" or (node in multiplied and transparent(node)):
+            multiplied.update(node.inputs)
+    bodies = [Transpose(hardware, node) for node in nodes if node.op == "transpose" and node not in multiplied]
+    return {body.anchor: body for body in bodies if body.pays}
 
 
 def _work(source: Graph) -> int:

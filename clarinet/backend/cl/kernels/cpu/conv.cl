@@ -55,10 +55,4 @@ ${kernel.epilogue(emit, pixel * kernel.filters + column, f"results[(x - left) * 
 }
 }
 </%call>\
-% if kernel.sums:
-for (index_t vector = 0; vector < ${kernel.panels * vectors}; vector++) {
-<%call expr="common.column('vector', kernel.filters, width)" args="column">\
-${kernel.conclusion(emit, variable("run", max(kernel.parts, 2)) * kernel.filters + column, "vector")}\
-</%call>\
-}
-% endif
+${tile.conclude("run", 0, kernel.panels * vectors)}\

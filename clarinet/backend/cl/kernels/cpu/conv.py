@@ -8,7 +8,6 @@ import itertools
 import math
 from collections.abc import Container
 
-from clarinet import graph
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels import scalars
 from clarinet.backend.cl.kernels.body import ceil_div
@@ -101,13 +100,6 @@ class Conv(_Banded):
         self.bands_per_tile = ceil_div(self.bands, registers.tile_count(hardware, self.flops))
         self.tiles = self.parts = ceil_div(self.bands, self.bands_per_tile)
         self.fits &= self.rows * self.vectors >= 6 and self.filters <= 2048
-
-    def packed(self, kernel: Node) -> Node:
-        """The kernel as (panels, taps * channels, a panel's filters), in the order that the inner loop reads."""
-        span = self.vectors * self.width
-        matrix = graph.reshape(graph.cast(kernel, self.dtype), (self.taps * self.channels, self.filters))
-        matrix = graph.pad(matrix, [(0, 0), (0, self.panels * span - self.filters)])
-        return graph.transpose(graph.reshape(matrix, (matrix.shape[0], self.panels, span)), (1, 0, 2))
 
     def inputs_used(self, taps: range) -> dict[int, list[tuple[int, int]]]:
         """For each input column under a register tile, the (pixel, tap) pairs that it feeds."""

@@ -58,7 +58,7 @@ square[i] = 0;
 ${emit.read(kernel.b, kernel.b_index(variable("n", kernel.n), column), "square[i] = {};")}\
 </%call>\
 }
-${tile.transpose("square")}\
+${common.transpose("square", kernel.vector_type, width)}\
 UNROLL for (int i = 0; i < ${width}; i++)
 packed[(v / ${vectors} * ${chunk} + vector * ${width} - k0 + i) * ${vectors} + v % ${vectors}] = square[i];
 }
@@ -143,12 +143,4 @@ ${kernel.epilogue(emit, kernel.result_index(column), f"saved[(m - top) * {vector
 }
 }
 }
-
-% if kernel.sums:
-for (int v = 0; v < ${span}; v++) {
-const index_t vector = first_vector + v;
-<%call expr="common.column('vector', kernel.n, width)" args="column">\
-${kernel.conclusion(emit, variable("part", max(kernel.parts, 2)) * kernel.n + column, "v")}\
-</%call>\
-}
-% endif
+${tile.conclude("part", "first_vector", span)}\

@@ -1,3 +1,4 @@
+<%namespace name="common" file="/common.cl"/>\
 ## The register tile that every CPU contraction is built on. Its sums are named variables, so they stay in registers.
 
 ## Declares the sums. If `resume` holds they start from the array `saved`, and otherwise from zero.
@@ -29,22 +30,22 @@ ${" ".join(f"{saved}[{r * kernel.vectors + v}] = c{r}_{v};" for v in range(kerne
 ${emit.read(node, index, lambda x: scalars.store(target, x, kernel.dtype, index.lane.bound, kernel.width, space="private"))}\
 </%def>
 
-## Transposes a square of vectors, by repeatedly dealing out even and odd lanes.
-<%def name="transpose(square)">\
-UNROLL for (int round = 1; round < ${kernel.width}; round *= 2) {
-${kernel.vector_type} dealt[${kernel.width}];
-UNROLL for (int i = 0; i < ${kernel.width // 2}; i++) {
-dealt[i] = (${kernel.vector_type})(${square}[2 * i].even, ${square}[2 * i + 1].even);
-dealt[i + ${kernel.width // 2}] = (${kernel.vector_type})(${square}[2 * i].odd, ${square}[2 * i + 1].odd);
-}
-UNROLL for (int i = 0; i < ${kernel.width}; i++) ${square}[i] = dealt[i];
-}
-</%def>
-
 ## Inside a long loop of products, asks for `lines` more cache lines of the buffers in `streams`, from element `cursor`.
 ## That way memory is read while the core multiplies, and not in turns with it.
 <%def name="fetch_ahead(streams, cursor, lines)">\
 % if streams:
 ${" ".join(emit.prefetch(streams, f"{cursor} + {line * 16}") for line in range(lines))} ${cursor} += ${lines * 16};
+% endif
+</%def>
+
+## Stores the tile's `count` vectors of column sums, which start at vector number `first`, as its share number `part`.
+<%def name="conclude(part, first, count)">\
+% if kernel.sums:
+for (int v = 0; v < ${count}; v++) {
+const index_t vector = ${first} + v;
+<%call expr="common.column('vector', kernel.columns, kernel.width)" args="column">\
+${kernel.conclusion(emit, variable(part, max(kernel.parts, 2)) * kernel.columns + column, "v")}\
+</%call>\
+}
 % endif
 </%def>

@@ -51,7 +51,9 @@ class Gemm(Product):
         self.parts, self.panels = ceil_div(self.m, self.tile.m), ceil_div(self.n, self.tile.n)
         self.tiles = self.splits * self.batch * self.parts * self.panels
         self.run = ceil_div(self.k, self.splits * self.tile.k) * self.tile.k
-        self.reuse = (self.panels, self.parts)
+        # An operand that is computed cannot be copied ahead, which tensor cores need to stay busy.
+        weight = 3 if self.tile.tensor_cores else 1
+        self.reuse = (weight * self.panels, weight * self.parts)
 
     @staticmethod
     def splits_for(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -> int:

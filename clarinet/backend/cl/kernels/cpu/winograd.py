@@ -1,0 +1,112 @@
+"""3 by 3 convolution on a CPU by Winograd's F(4, 3), which takes a quarter of the products.
+
+A square of 4 by 4 outputs is A' (U * V) A, with U = G g G' from the kernel and V = B' d B from 6 by 6 inputs. Summed
+over channels, that is 36 matrix products. The points are 0, ±√½, ±√2 and infinity, which lose fewer digits than
+whole numbers do.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clarinet import graph
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels import scalars
+from clarinet.backend.cl.kernels.body import ceil_div
+from clarinet.backend.cl.kernels.contraction import Contraction
+from clarinet.backend.cl.kernels.cpu import registers
+from clarinet.backend.cl.kernels.index import Index, variable
+from clarinet.graph import Node, Window
+
+_SMALL, _LARGE = math.sqrt(0.5), math.sqrt(2)
+_SCALES = {0: 1, _SMALL: -1.5, -_SMALL: -1.5, _LARGE: 6, -_LARGE: 6}
+G = np.array([[point**power / scale for power in range(3)] for point, scale in _SCALES.items()] + [[0, 0, 1]])
+
+
+def transformed(x: Node, matrix: NDArray[np.float64]) -> Node:
+    """`matrix` applied to each of the first two axes of `x`."""
+    for axis in (0, 1):
+        cells = [graph.narrow(x, axis, range(i, i + 1)) for i in range(x.shape[axis])]
+        rows = [[cell * factor for cell, factor in zip(cells, row, strict=True) if factor] for row in matrix.tolist()]
+        x = graph.concatenate([sum(terms[1:], terms[0]) for terms in rows], axis)
+    return x
+
+
+class _Squares(Contraction):
+    """The geometry of the squares, which are numbered through the whole batch and taken `block` at a time."""
+
+    block: int
+
+    def __init__(self, hardware: Hardware, node: Node) -> None:
+        super().__init__(hardware, node)
+        self.image = node.inputs[0]
+        self.sliding: Window = node.params["sliding"]
+        self.images, self.height, self.breadth, self.channels = self.image.shape
+        self.out_height, self.out_breadth = self.sliding.positions(self.image.shape[1:3])
+        self.down, self.across = ceil_div(self.out_height, 4), ceil_div(self.out_breadth, 4)
+        self.squares = self.images * self.down * self.across
+        self.flops = 18 * self.images * self.out_height * self.out_breadth * self.channels * self.columns
+        self.width = hardware.width
+        self.vector_type = scalars.held(self.dtype, self.width)
+        self.vectors = min(ceil_div(self.columns, self.width), 2)
+        self.rows = min(registers.most_rows(hardware, self.vectors), 12)
+        self.panels = ceil_div(self.columns, self.vectors * self.width)
+
+    def pays(self) -> bool:
+        """Whether it is clearly quicker than the direct way, counting vector instructions."""
+        sliding, inputs, outputs = self.sliding, ceil_div(self.channels, self.width), self.panels * self.vectors
+        if (sliding.size, sliding.strides, sliding.dilation, self.dtype) != ((3, 3), (1, 1), (1, 1), "float32"):
+            return False
+        products = 36 * self.channels * outputs
+        work = (self.squares + 40) * products + self.squares * 330 * (inputs + outputs)  # 40 stands for making U.
+        return 12 <= self.channels <= 256 and self.columns <= 512 and 1.3 * work < self.flops / (2 * self.width)
+
+    def image_index(self, channel: Index) -> Index:
+        row = variable("image", self.images) * self.height + variable("y", self.height)
+        return (row * self.breadth + variable("x", self.breadth)) * self.channels + channel
+
+    def output_index(self, column: Index) -> Index:
+        row = variable("image", self.images) * self.out_height + variable("y", self.out_height)
+        return (row * self.out_breadth + variable("x", self.out_breadth)) * self.columns + column
+
+
+class Conv(_Squares):
+    """A register tile is the squares of a block, by `vectors` of filters. Its second operand is U, in panels."""
+
+    template = "cpu/winograd_conv.cl"
+    name = "winograd_conv"
+    reuse = (2.25, 1)
+
+    def __init__(self, hardware: Hardware, node: Node) -> None:
+        super().__init__(hardware, node)
+        self.block = self.rows = self.rows if self.channels <= 128 else 6
+        blocks = ceil_div(self.squares, self.block)
+        self.squares_per_tile = ceil_div(blocks, registers.tile_count(hardware, self.flops)) * self.block
+        self.tiles = self.parts = ceil_div(self.squares, self.squares_per_tile)
+
+
+class FilterGradient(_Squares):
+    """Sums V times A dy A' over a run of squares, for a block of channels and a panel of filters.
+
+    The result is (runs, 6, 6, channels, filters), which G' turns into taps.
+    """
+
+    template = "cpu/winograd_filter_gradient.cl"
+    name = "winograd_filter_gradient"
+    block = 24
+
+    def __init__(self, hardware: Hardware, node: Node) -> None:
+        super().__init__(hardware, node)
+        self.depth = min(ceil_div(self.channels, self.width) * self.width, 32)
+        self.rows = math.gcd(self.depth, 1 << registers.most_rows(hardware, self.vectors).bit_length() - 1)
+        self.channel_blocks = ceil_div(self.channels, self.depth)
+        blocks = self.channel_blocks * self.panels
+        runs = min(ceil_div(registers.tile_count(hardware, self.flops), 2 * blocks), 4 * hardware.cores)
+        self.squares_per_tile = ceil_div(self.squares, runs)
+        self.runs = ceil_div(self.squares, self.squares_per_tile)
+        self.tiles = self.runs * blocks
+        self.reuse = (2.25 * self.panels, self.channel_blocks)
+
+    def can_reduce(self, node: Node) -> bool:
+        return False

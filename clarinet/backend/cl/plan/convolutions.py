@@ -1,0 +1,88 @@
+"""Chooses how each convolution is computed: directly, by Winograd's method, or as a product over its patches."""
+
+import math
+
+from clarinet import graph
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.cpu import conv as direct
+from clarinet.backend.cl.kernels.cpu import winograd
+from clarinet.backend.cl.kernels.scalars import HALVES
+from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
+from clarinet.graph import Node, Shape, Window
+from clarinet.graph.program import expand
+from clarinet.graph.views import pad_axis
+
+
+def lower_conv(node: Node, hardware: Hardware) -> Node:
+    x, kernel = node.inputs
+    groups = x.shape[-1] // kernel.shape[-2]
+    if planar := _planar(node, hardware, groups):
+        (image, taps), sliding = planar
+        probe = Node("conv", [image], node.shape, node.dtype, sliding=sliding)
+        if (squares := winograd.Conv(hardware, probe)).pays():
+            taps = graph.cast(taps, squares.dtype)
+            packed = _in_panels(winograd.transformed(_laid_out(taps), winograd.G), squares.vectors * squares.width)
+            return Node("winograd_conv", [image, packed], node.shape, node.dtype, sliding=sliding)
+        if (banded := direct.Conv(hardware, probe)).fits:
+            packed = _in_panels(graph.cast(kernel, banded.dtype), banded.vectors * banded.width)
+            return Node("direct_conv", [image, packed], node.shape, node.dtype, sliding=sliding)
+    if groups == 1 and (wider := _whole_vectors(x, hardware)):
+        kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
+        return graph.conv(wider, kernel, node.params["sliding"])
+    return expand(node)
+
+
+def lower_filter_gradient(node: Node, hardware: Hardware) -> Node:
+    if planar := _planar(node, hardware, node.params["groups"]):
+        operands, sliding = planar
+
+        def shares(op: str, count: int, shape: Shape, dtype: str) -> Node:
+            return Node(op, operands, (count, *shape), dtype, sliding=sliding)
+
+        probe = shares("conv_filter_gradient", 1, node.shape, node.dtype)
+        if (squares := winograd.FilterGradient(hardware, probe)).pays():
+            runs = shares("winograd_filter_gradient", squares.runs, (6, 6, *node.shape[-2:]), squares.dtype)
+            total = graph.reshape(graph.reduce(runs, "add", [0]), runs.shape[1:])
+            taps = winograd.transformed(copy(total) if squares.runs > 1 else total, winograd.G.T)
+            return graph.cast(taps, node.dtype)
+        if (banded := direct.FilterGradient(hardware, probe)).fits:
+            return summed(
+                node, shares("direct_filter_gradient", banded.runs, node.shape, share_dtype(node, banded.runs))
+            )
+    if node.params["groups"] == 1 and (wider := _whole_vectors(node.inputs[0], hardware)):
+        padded = graph.conv_filter_gradient(wider, node.inputs[1], **node.params)
+        return graph.narrow(padded, node.ndim - 2, range(node.shape[-2]))
+    return expand(node)
+
+
+def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Window] | None:
+    """A convolution's operands and window in two dimensions, if the CPU has kernels for its kind."""
+    sliding: Window = node.params["sliding"]
+    if not hardware.cpu or groups > 1 or len(sliding.size) > 2 or math.prod(sliding.size) == 1:
+        return None
+    if len(sliding.size) == 2:
+        return list(node.inputs), sliding
+    flat = Window((1, *sliding.size), (1, *sliding.strides), (1, *sliding.dilation), ((0, 0), *sliding.padding))
+    return [graph.reshape(x, (x.shape[0], 1, *x.shape[1:])) for x in node.inputs], flat
+
+
+def _laid_out(x: Node) -> Node:
+    return x if x.op == "input" else copy(x)
+
+
+def _in_panels(kernel: Node, span: int) -> Node:
+    """A kernel as (panels, taps * channels, `span` filters), the order in which a register tile reads it."""
+    if kernel.shape[-1] == span:
+        return _laid_out(kernel)
+    matrix = pad_axis(
+        graph.reshape(kernel, (math.prod(kernel.shape[:-1]), kernel.shape[-1])), 1, 0, -kernel.shape[-1] % span
+    )
+    return copy(graph.transpose(graph.reshape(matrix, (matrix.shape[0], matrix.shape[1] // span, span)), (1, 0, 2)))
+
+
+def _whole_vectors(image: Node, hardware: Hardware) -> Node | None:
+    """On a GPU, a copy of an image with its channels padded to whole vectors, such as RGB to four."""
+    missing = -image.shape[-1] % (8 if hardware.tensor_cores and image.dtype in HALVES else 4)
+    if hardware.cpu or not missing or image.shape[-1] == 1:
+        return None
+    return copy(pad_axis(image, image.ndim - 1, 0, missing))
