@@ -11,6 +11,10 @@ from clarinet.graph import Graph
 Array = Any  # A backend's own handle to memory.
 
 
+class NoDeviceError(RuntimeError):
+    """The device that was asked for is not there, or does not work."""
+
+
 class Watch:
     """Holds the first fault of the runs that it was passed to. Those from the faulty run on change nothing."""
 
@@ -60,3 +64,13 @@ class Backend(ABC):
 
     def watch(self) -> Watch:
         return Watch()
+
+    def devices(self) -> list[str]:
+        """The names of the devices that this kind of backend can use."""
+        return [self.device_name]
+
+    def on(self, device: str) -> "Backend":
+        """The backend of this kind for `device`."""
+        if device not in (self.device_name, self.device_name.partition(":")[0]):
+            raise NoDeviceError(f"The {self.name} backend has only the device {self.device_name}, but got {device!r}.")
+        return self

@@ -5,16 +5,13 @@ from collections.abc import Callable
 from functools import cache
 
 from clarinet import settings
-from clarinet.backend.interface import Backend
+from clarinet.backend.interface import Backend, NoDeviceError
 from clarinet.backend.numpy import NumpyBackend
+from clarinet.graph.node import placement
 
 Factory = Callable[[str], Backend]
 
 _current: Backend | None = None
-
-
-class NoDeviceError(RuntimeError):
-    """The device that was asked for is not there, or does not work."""
 
 
 def _opencl(device: str) -> Backend:
@@ -55,7 +52,12 @@ def _open(name: str, device: str) -> Backend:
 
 
 def current() -> Backend:
-    """The backend in use. The first call opens it."""
+    """The backend in use on this thread."""
+    return placement.get() or default()
+
+
+def default() -> Backend:
+    """The backend that the settings choose. The first call opens it."""
     global _current
     if _current is None:
         if (precision := settings.get("matmul_precision")) not in ("tf32", "float32"):
@@ -71,7 +73,7 @@ def choose(setting: str, value: str | None) -> None:
     settings.chosen[setting], _current = value or "", None
     try:
         if value:
-            current()
+            default()
     except BaseException:
         settings.chosen[setting], _current = before
         raise

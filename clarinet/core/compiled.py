@@ -11,10 +11,11 @@ import optree
 from clarinet import graph, settings
 from clarinet.backend import Backend, Watch, registry
 from clarinet.core import evaluation
-from clarinet.core.storage import Storage, arrays_on
+from clarinet.core.storage import Storage, arrays_on, overwritten
 from clarinet.core.tensor import Readable, Tensor, convert, evaluate
 from clarinet.core.tracing import Trace, state
 from clarinet.core.variable import Variable
+from clarinet.graph.node import placement
 
 MAX_TRACES = 256
 
@@ -31,10 +32,15 @@ class _Traced:
             outputs = [x.value.node for x in results if isinstance(x, Readable)]
         self.results = [Tensor if isinstance(x, Readable) else x for x in results]
         self.output_types = [(node.shape, node.dtype) for node in outputs]
-        self.variables: list[Variable] = list(trace.initial)
-        self.assigned = [v for v in self.variables if trace.latest[v] is not trace.initial[v]]
+        self.assigned: list[Variable] = [v for v, node in trace.initial.items() if trace.latest[v] is not node]
         updates = {trace.initial[v]: trace.latest[v] for v in self.assigned}
-        program, self.captured = graph.extract([*arguments, *trace.initial.values()], outputs, updates)
+        variables = list(dict.fromkeys([*self.assigned, *trace.initial]))
+        with evaluation.lazy_nodes:
+            program, self.captured = graph.extract(
+                [*map(trace.initial.__getitem__, variables), *arguments], outputs, updates
+            )
+        self.state = [variable.storage for variable in variables]
+        self.written = self.state[: len(self.assigned)]
         self.given = [x for x in leaves if isinstance(x, Variable)]  # Keeps their ids, which key this trace, unique.
         self.backend = backend
         self.executable = backend.compile(program)
@@ -43,11 +49,16 @@ class _Traced:
         evaluate(*tensors)
         for variable in self.assigned:
             variable.release_readers()
-        lasting = [v.storage for v in self.variables] + [node.value for node in self.captured]
-        arguments = [arrays_on(self.backend, [tensor.node.value])[0] for tensor in tensors]
-        arrays = self.executable.run(arguments + arrays_on(self.backend, lasting), watch, times)
+        backend = self.backend
+        inputs = arrays_on(backend, self.state + [node.value for node in self.captured])
+        # Each argument has an allocation of its own, so that the layout is the same wherever they came from.
+        inputs[len(self.state) : len(self.state)] = [arrays_on(backend, [x.node.value])[0] for x in tensors]
+        try:
+            arrays = self.executable.run(inputs, watch, times)
+        finally:
+            overwritten(backend, self.written, inputs[: len(self.written)])
         outputs = (
-            Tensor(evaluation.leaf(Storage(array, self.backend), shape, dtype))
+            Tensor(evaluation.leaf(Storage(array, backend), shape, dtype))
             for array, (shape, dtype) in zip(arrays, self.output_types, strict=True)
         )
         return self.structure.unflatten([next(outputs) if x is Tensor else x for x in self.results])
@@ -67,7 +78,7 @@ class Function:
         self._lock = threading.RLock()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if state.trace or any(tape.recording for tape in state.tapes):
+        if state.trace or (state.tapes and any(tape.recording for tape in state.tapes)):
             return self._body(*args, **kwargs)
         return self.replay(args, kwargs)
 
@@ -84,6 +95,11 @@ class Function:
         arguments: Any = (args, kwargs or {})
         leaves, structure = optree.tree_flatten(arguments)
         leaves = [convert(x) if isinstance(x, np.ndarray) else x for x in leaves]
+        tensors = [x for x in leaves if isinstance(x, Tensor)]
+        # Like an op, it runs where its arguments were placed. A watch belongs to the backend in use.
+        if not (watch or placement.get()) and (places := [x.node.place for x in tensors if x.node.place]):
+            with graph.placed(places[0]):
+                return self.replay(args, kwargs, watch, times)
         backend = registry.current()
         key = (structure, backend, settings.chosen.get("matmul_precision"), *map(_signature, leaves))
         with self._lock:
@@ -92,12 +108,12 @@ class Function:
                 if len(self._traces) >= MAX_TRACES:
                     del self._traces[next(iter(self._traces))]
                 traced = self._traces[key] = _Traced(self._body, structure, leaves, backend)
-        return traced.run([x for x in leaves if isinstance(x, Tensor)], watch, times)
+        return traced.run(tensors, watch, times)
 
 
 def _signature(leaf: Any) -> Any:
     if isinstance(leaf, Tensor):
-        return leaf.shape, leaf.dtype
+        return leaf.node.shape, leaf.node.dtype
     return id(leaf) if isinstance(leaf, Variable) else (type(leaf), leaf)
 
 

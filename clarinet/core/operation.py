@@ -18,6 +18,7 @@ Body = TypeVar("Body", bound=Callable[..., Any])
 
 # What unknown sizes are traced as. Both survive many halvings and divide by the usual factors.
 STAND_INS = (3 * 5 * 7 * 2**8, 3 * 5 * 7 * 2**9)
+_NESTS = (list, tuple, dict)
 _serials = itertools.count()
 
 
@@ -78,7 +79,7 @@ def is_symbolic(*values: Any) -> bool:
     for x in values:
         if isinstance(x, KerasTensor):
             return True
-        if isinstance(x, list | tuple | dict) and is_symbolic(*(x.values() if isinstance(x, dict) else x)):
+        if isinstance(x, _NESTS) and is_symbolic(*(x.values() if isinstance(x, dict) else x)):
             return True
     return False
 

@@ -1,6 +1,5 @@
-"""Memory that follows the backend in use."""
+"""Memory that is wherever it is needed."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,39 +7,59 @@ from numpy.typing import NDArray
 
 from clarinet.backend.interface import Array, Backend
 
-_moving = threading.Lock()
-
 
 class Storage:
-    """An array on one backend, or on the host (`backend` is None) until something computes with it."""
+    """One value, with an array on each backend that has read it. Until one does, it is on the host, under None.
 
-    __slots__ = ("array", "backend")
+    A reader adds its array to the table of `arrays`, and a writer replaces the table once its work is queued. So a
+    copy that was made too early lands in a table that nobody holds, and no thread waits for another's device.
+    """
+
+    __slots__ = ("arrays",)
 
     def __init__(self, array: Array, backend: Backend | None = None) -> None:
-        self.array = array
-        self.backend = backend
+        self.arrays = {backend: array}
+
+    @property
+    def home(self) -> tuple[Backend | None, Array]:
+        """The backend that wrote the value, or read it first, and its array."""
+        return _first(self.arrays)
 
     def numpy(self) -> NDArray[Any]:
-        with _moving:
-            array, backend = self.array, self.backend
+        backend, array = self.home
         return backend.download(array) if backend else array.copy()
 
     def copy(self) -> "Storage":
-        return Storage(self.backend.copy(self.array) if self.backend else self.array, self.backend)
+        backend, array = self.home
+        return Storage(backend.copy(array) if backend else array, backend)
 
     def write(self, value: NDArray[Any]) -> None:
         """Takes ownership of `value`."""
-        if self.backend:
-            self.backend.write(self.array, value)
-        else:
-            self.array = value
+        backend, array = self.home
+        if backend:
+            backend.write(array, value)
+        self.arrays = {backend: array if backend else value}
+
+
+def _first(table: dict[Backend | None, Array]) -> tuple[Backend | None, Array]:
+    return next(iter(table.copy().items()))  # Another thread may be adding to the table.
 
 
 def arrays_on(backend: Backend, storages: Sequence[Storage]) -> list[Array]:
-    """Each storage's array. Those that are elsewhere move to `backend` together."""
-    with _moving:
-        if absent := list(dict.fromkeys(storage for storage in storages if storage.backend is not backend)):
-            values = [s.backend.download(s.array) if s.backend else s.array for s in absent]
-            for storage, array in zip(absent, backend.upload(values), strict=True):
-                storage.array, storage.backend = array, backend
-        return [storage.array for storage in storages]
+    """Each storage's array. Those that `backend` lacks are copied to it together."""
+    try:
+        return [storage.arrays[backend] for storage in storages]
+    except KeyError:
+        tables = {storage: storage.arrays for storage in storages}
+    absent = [table for table in tables.values() if backend not in table]
+    values = [home.download(array) if home else array for home, array in map(_first, absent)]
+    for table, array in zip(absent, backend.upload(values), strict=True):
+        table.setdefault(backend, array)
+        table.pop(None, None)
+    return [tables[storage][backend] for storage in storages]
+
+
+def overwritten(backend: Backend, storages: Sequence[Storage], arrays: Sequence[Array]) -> None:
+    """Notes that work is queued which updates these arrays in place, so that all other copies are stale."""
+    for storage, array in zip(storages, arrays, strict=True):
+        storage.arrays = {backend: array}

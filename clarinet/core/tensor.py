@@ -1,17 +1,20 @@
 """The tensor, and how other values become one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clarinet import config, graph
+from clarinet.backend import Backend, registry
 from clarinet.core import evaluation
 from clarinet.core.operators import Operators
+from clarinet.core.placement import backend_on
 from clarinet.core.storage import Storage
 from clarinet.core.tracing import state
 from clarinet.graph import Node, Shape, dtypes
+from clarinet.graph.node import placement
 
 TensorLike = Any  # A Tensor, a Variable, an array, a number or nested lists of them.
 
@@ -30,8 +33,7 @@ class Readable(Operators):
     def numpy(self) -> NDArray[Any]:
         """The value, as a new array on the host."""
         node = self.value.node
-        if node.value is None:
-            evaluation.run([node], {})
+        evaluation.run([node])
         storage: Storage = node.value
         return storage.numpy()
 
@@ -84,7 +86,7 @@ class Tensor(Readable):
         self.logits: tuple[str, Tensor] | None = None  # The activation that made these probabilities, and its input.
         self.mask: Tensor | None = None  # Which steps of a sequence are real, as layers pass it on.
         if node.depth > MAX_LAZY_DEPTH and not state.trace:
-            evaluation.run([node], {})
+            evaluation.run([node])
 
     @property
     def value(self) -> "Tensor":
@@ -98,6 +100,31 @@ class Tensor(Readable):
     def dtype(self) -> str:
         return self.node.dtype
 
+    @property
+    def device(self) -> str:
+        """The name of the device that computes it."""
+        backend: Backend = registry.current() if state.trace else self.node.place or registry.default()
+        return backend.device_name
+
+    def to(self, device: str) -> "Tensor":
+        """The same value on `device`, where ops on it then run. Gradients flow back through it."""
+        backend = backend_on(device)
+        if state.trace or self.node.place is backend:
+            return self
+        with graph.placed(backend):
+            node = graph.with_gradient(self.node, [self.node], lambda upstream, result: [upstream])
+        if backend is not (self.node.place or registry.default()):
+            evaluation.settle(node, Storage(backend.upload([self.numpy()])[0], backend))
+        return Tensor(node)
+
+    def fill(self, value: float) -> "Tensor":
+        """A tensor of this shape, dtype and device, in which every element is `value`."""
+        with graph.placed(placement.get() or self.node.place):
+            filling = convert(value, self.dtype).node
+            if filling.shape:
+                raise ValueError(f"`fill` takes one number, but got shape {filling.shape}.")
+            return Tensor(graph.broadcast(filling, self.shape))
+
     def __repr__(self) -> str:
         try:
             values = np.array2string(self.numpy(), separator=", ", prefix="Tensor(")
@@ -108,9 +135,8 @@ class Tensor(Readable):
 
 def evaluate(*tensors: Tensor) -> None:
     """Computes `tensors` together, so that they share their common work. In a trace, it does nothing."""
-    pending = list(dict.fromkeys(tensor.node for tensor in tensors if tensor.node.value is None))
-    if pending and not state.trace:
-        evaluation.run(pending, {})
+    if not state.trace:
+        evaluation.run(list({tensor.node: None for tensor in tensors}))
 
 
 def host_array(value: Any, dtype: str | None = None) -> NDArray[Any]:
@@ -200,6 +226,14 @@ def broadcast_together(*tensors: Tensor) -> list[Node]:
     return [tensor.node if tensor.shape == shape else graph.broadcast(tensor.node, shape) for tensor in tensors]
 
 
+def _alike(values: Sequence[TensorLike]) -> bool:
+    """Whether these are tensors of one shape and dtype, which need no promotion or broadcasting."""
+    kinds = {(x.node.shape, x.node.dtype) if type(x) is Tensor else None for x in values}
+    return len(kinds) == 1 and None not in kinds
+
+
 def elementwise(op: str, *values: TensorLike, floating: bool = False) -> Tensor:
     """The elementwise primitive `op`, after promotion and broadcasting."""
+    if _alike(values) and (not floating or values[0].dtype in dtypes.FLOATS):
+        return Tensor(graph.apply(op, *[x.node for x in values]))
     return Tensor(graph.apply(op, *broadcast_together(*promoted(*values, floating=floating))))

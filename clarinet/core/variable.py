@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clarinet import config, graph
+from clarinet.backend import registry
 from clarinet.core import evaluation
 from clarinet.core.storage import Storage
 from clarinet.core.tensor import Readable, Tensor, TensorLike, convert, host_array
@@ -57,6 +58,11 @@ class Variable(Readable):
         return self._shape
 
     @property
+    def device(self) -> str:
+        """The name of the device that last updated it. Others that read it keep a copy until it changes."""
+        return (self.storage.home[0] or registry.current()).device_name
+
+    @property
     def value(self) -> Tensor:
         """The present value. Later assignments do not change it."""
         return self.read()
@@ -89,10 +95,9 @@ class Variable(Readable):
             trace.initial.setdefault(self, graph.placeholder(self.shape, self.dtype))
             trace.latest[self] = graph.stop_gradient(node)
         else:
-            if node.value is None:
-                evaluation.run([node], {})
+            evaluation.run([node])
             self.release_readers()
-            evaluation.run([], {evaluation.leaf(self.storage, self.shape, self.dtype): node})
+            evaluation.overwrite(self.storage, node)
         return self
 
     def assign_add(self, value: TensorLike) -> "Variable":
@@ -100,6 +105,10 @@ class Variable(Readable):
 
     def assign_sub(self, value: TensorLike) -> "Variable":
         return self.assign(self.read() - value)
+
+    def fill(self, value: float) -> "Variable":
+        """Sets every element to `value`."""
+        return self.assign(self.read().fill(value))
 
     def release_readers(self) -> None:
         """Gives the tensors that still refer to the present value a copy of it, before it is overwritten."""
@@ -111,6 +120,7 @@ class Variable(Readable):
         node = self._reader()
         if node is None:
             node = evaluation.leaf(self.storage, self.shape, self.dtype)
+            node.place = None  # It is shared by readers on every device.
             self._reader = weakref.ref(node)
         return node
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from clarinet.graph import dtypes
-from clarinet.graph.node import GRADIENTS, Node, gradient_of, scope, walk
+from clarinet.graph.elementwise import where
+from clarinet.graph.node import GRADIENTS, Node, beside, gradient_of, guard, scope, walk
+from clarinet.graph.views import broadcast
 
 Backward = Callable[[Node, Node], Sequence[Node | None]]
 
@@ -57,8 +59,16 @@ def gradients(
         if node in totals and node.op in ("final", "stacked"):
             results.setdefault(node.inputs[0], {})[node] = totals[node]
         elif upstream := totals.get(node) or results.get(node):
-            with scope(node.scope):
+            with beside(node):
                 shares = GRADIENTS[node.op](upstream, node, *node.inputs, **node.params)
+            with scope(node.scope):
                 for x, share in zip(node.inputs, shares, strict=True):
-                    add(x, share)
+                    add(x, share and _leaving_branch(share, node, x))
     return [totals.get(source) for source in sources]
+
+
+def _leaving_branch(share: Node, node: Node, x: Node) -> Node:
+    """A branch that is not chosen gets a gradient of zero, but may make NaN of it. That must not get out to `x`."""
+    if node.guard is None or node.guard in (x.guard, guard.get()):
+        return share
+    return where(broadcast(node.guard, share.shape), share, 0)

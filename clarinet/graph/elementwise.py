@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from clarinet.graph.node import COMPARISONS, GRADIENTS, Node, apply, constant, definition_of, gradient_of
+from clarinet.graph.node import COMPARISONS, GRADIENTS, Node, apply, constant, definition_of, gradient_of, guard
+from clarinet.graph.views import broadcast
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ def where(condition: Node, x: Node | float, y: Node | float) -> Node:
 
 def require(x: Node, valid: Node, fault: Fault) -> Node:
     """`x`, checked: an element that is not `valid` becomes zero, and the run raises `fault` and commits nothing."""
+    if chosen := guard.get():
+        chosen = broadcast(chosen, x.shape)
+        x = where(apply("bitwise_or", valid, chosen), x, 0)
+        valid = apply("bitwise_or", valid, apply("invert", chosen))
     return Node("require", (x, valid), x.shape, x.dtype, fault=fault)
 
 

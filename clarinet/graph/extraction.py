@@ -1,7 +1,7 @@
 """Cuts a Graph out of the nodes that tensors hold."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 
 from clarinet.graph.loop import Loop
 from clarinet.graph.node import Node, placeholder, walk
@@ -21,12 +21,34 @@ def _operands(node: Node) -> Sequence[Node]:
     return node.inputs[:1] if node.op == "identity" else node.inputs
 
 
+def _awaited(node: Node) -> Sequence[Node]:
+    return () if node.value else _operands(node)
+
+
 def extract(inputs: Sequence[Node], outputs: Sequence[Node], updates: Mapping[Node, Node]) -> tuple[Graph, list[Node]]:
     """A copy of the computation that holds no memory, and the nodes with a value that it takes after `inputs`."""
     given = set(inputs)
-    order = walk([*outputs, *updates.values()], lambda node: () if node in given or node.value else _operands(node))
+    order = walk([*outputs, *updates.values()], lambda node: () if node in given else _awaited(node))
     known = [node for node in order if node.value and node not in given]
     return _copy(order, [*inputs, *known], outputs, updates), known
+
+
+def outline(outputs: Sequence[Node]) -> tuple[Hashable, list[Node]]:
+    """A key that is equal only where `extract` gives equal Graphs, and far cheaper. Also the nodes that it covers."""
+    order = walk(outputs, _awaited)
+    positions: dict[Node, int] = {}
+    key: list[Hashable] = []
+    for node in order:
+        positions[node] = len(positions)
+        if node.value:
+            key.append((node.shape, node.dtype))
+        elif node.op == "identity":
+            key.append(positions[node.inputs[0]])
+        elif node.op == "scan":
+            return extract([], outputs, {})[0], order
+        else:
+            key.append((node.signature(), *map(positions.get, node.inputs)))
+    return (len(order), *key, *map(positions.get, outputs)), order
 
 
 def _copy(

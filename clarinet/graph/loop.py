@@ -50,20 +50,25 @@ def scan(
     varying = {*carries, *slices}
     start = min(node.serial for node in varying)
     roots = [*(following for _, following in carries.values()), *results]
-    order = walk(roots, lambda node: () if node in varying or node.serial < start else node.inputs)
+    order = walk(roots, lambda node: () if node in varying or node.serial < start else _needs(node))
     inside: dict[Node, None] = {}
     for node in order:
         free = node.op in ("broadcast", "constant") and node.serial > start
-        if node not in carries and node not in slices and (free or not varying.isdisjoint(node.inputs)):
+        if node not in carries and node not in slices and (free or not varying.isdisjoint(_needs(node))):
             inside[node] = None
-            if not varying.isdisjoint(node.inputs):
+            if not varying.isdisjoint(_needs(node)):
                 varying.add(node)
-    used = walk(roots, lambda node: node.inputs if node in inside else ())
+    used = walk(roots, lambda node: _needs(node) if node in inside else ())
     constants = tuple(node for node in used if node not in inside and node not in varying)
     loop = Loop(constants, tuple(carries), tuple(slices), tuple(roots[: len(carries)]), inside, length, reverse)
     return Node(
         "scan", [*constants, *(first for first, _ in carries.values()), *slices.values()], (), "float32", loop=loop
     )
+
+
+def _needs(node: Node) -> Sequence[Node]:
+    """The inputs, and the guard that the node's gradient uses."""
+    return (*node.inputs, node.guard) if node.guard else node.inputs
 
 
 def final(scanned: Node, carry: Node) -> Node:

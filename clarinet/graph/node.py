@@ -2,8 +2,9 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -20,17 +21,34 @@ COMPARISONS = frozenset({"equal", "not_equal", "less", "less_equal"})
 LITERALS = (0, 1, -1, 2, 0.5, math.inf, -math.inf)
 
 serials = itertools.count()
+_by_serial = operator.attrgetter("serial")
 _scope = ContextVar("scope", default="")
+placement: ContextVar[Any] = ContextVar("placement", default=None)
+guard: ContextVar["Node | None"] = ContextVar("guard", default=None)
 
 
 class Node:
     """One value: the primitive `op` applied to `inputs`.
 
     `serial` grows with each node made, so it orders any graph topologically. `scope` names the layer that made the
-    node. `value` belongs to the caller: eager code keeps a computed result there.
+    node. In a branch, `guard` is the scalar that says whether the branch is chosen. `place` and `value` belong to the
+    caller: eager code keeps there the device that was asked for, which a node passes on to its users, and a result.
     """
 
-    __slots__ = ("__weakref__", "depth", "dtype", "inputs", "op", "params", "scope", "serial", "shape", "value")
+    __slots__ = (
+        "__weakref__",
+        "depth",
+        "dtype",
+        "guard",
+        "inputs",
+        "op",
+        "params",
+        "place",
+        "scope",
+        "serial",
+        "shape",
+        "value",
+    )
 
     def __init__(self, op: str, inputs: Sequence["Node"], shape: Sequence[int], dtype: str, /, **params: Any) -> None:
         self.op = op
@@ -40,7 +58,13 @@ class Node:
         self.params = params
         self.scope = _scope.get()
         self.serial = next(serials)
-        self.depth: int = 1 + max([x.depth for x in inputs], default=0)
+        self.guard: Node | None = guard.get() if inputs else None
+        self.place: Any = placement.get()
+        self.depth: int = 1
+        for x in inputs:
+            self.place = self.place or x.place
+            if x.depth >= self.depth:
+                self.depth = x.depth + 1
         self.value: Any = None
 
     @property
@@ -100,9 +124,10 @@ def iota(size: int, dtype: str = "int32") -> Node:
 
 def apply(op: str, *operands: Node | float) -> Node:
     """An elementwise primitive over nodes of one shape and dtype. Numbers take that shape and dtype."""
-    model = next(x for x in operands if isinstance(x, Node))
+    model = operands[0] if isinstance(operands[0], Node) else next(x for x in operands if isinstance(x, Node))
     inputs = [x if isinstance(x, Node) else constant(x, model.shape, model.dtype) for x in operands]
-    assert all(x.shape == model.shape and x.dtype == model.dtype for x in inputs), (op, inputs)
+    for x in inputs:
+        assert x.shape == model.shape and x.dtype == model.dtype, (op, inputs)
     return Node(op, inputs, model.shape, "bool" if op in COMPARISONS else model.dtype)
 
 
@@ -115,13 +140,35 @@ def definition_of(op: str) -> Callable[[Definition], Definition]:
 
 
 @contextmanager
-def scope(name: str) -> Iterator[None]:
-    """Marks the nodes made inside as belonging to the layer `name`."""
-    token = _scope.set(name)
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _scope.reset(token)
+        variable.reset(token)
+
+
+def scope(name: str) -> AbstractContextManager[None]:
+    """Marks the nodes made inside as belonging to the layer `name`."""
+    return setting(_scope, name)
+
+
+def placed(place: Any) -> AbstractContextManager[None]:
+    """Gives the nodes made inside this `place`."""
+    return setting(placement, place)
+
+
+def branch(chosen: Node) -> AbstractContextManager[None]:
+    """Marks the nodes made inside as counting only if the scalar `chosen` holds: for checks, and for gradients."""
+    outer = guard.get()
+    return setting(guard, apply("bitwise_and", outer, chosen) if outer else chosen)
+
+
+@contextmanager
+def beside(node: Node) -> Iterator[None]:
+    """Makes the nodes inside in the layer, the branch and the place of `node`."""
+    with scope(node.scope), setting(guard, node.guard or guard.get()), placed(node.place or placement.get()):
+        yield
 
 
 def walk(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] = lambda node: node.inputs) -> list[Node]:
@@ -133,4 +180,4 @@ def walk(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] = lambd
             if node not in seen:
                 seen.add(node)
                 pending.append(node)
-    return sorted(seen, key=lambda node: node.serial)
+    return sorted(seen, key=_by_serial)

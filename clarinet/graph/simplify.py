@@ -10,7 +10,7 @@ _REARRANGING = ("reshape", "transpose", "broadcast", "slice", "window")
 
 def simplify(node: Node) -> Node:
     """One step towards a simpler node, for `Graph.rewritten`."""
-    if not node.inputs or node.op == "loop":
+    if not node.inputs or node.op == "loop" or (node.op == "custom" and node.size):
         return node
     x = node.inputs[0]
     if node.size == 0 or (node.op != "concatenate" and any(y.size == 0 for y in node.inputs)):

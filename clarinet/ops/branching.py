@@ -21,15 +21,16 @@ def cond(pred: TensorLike, true_fn: Callable[[], Any], false_fn: Callable[[], An
 def switch(index: TensorLike, branches: Sequence[Callable[..., Any]], *operands: Any) -> Any:
     """`branches[index](*operands)`, with the index limited to those that exist.
 
-    When the index is traced, every branch is computed, and the results and assignments of one are kept. So each
-    branch must be safe to run, and give the same shapes.
+    When the index is traced, every branch is computed, so all must give the same shapes. Only the chosen one's
+    results, assignments, checks and gradients count.
     """
     if not branches:
         raise ValueError("`switch` needs at least one branch.")
     if not _is_unknown(index):
         return branches[min(max(int(index), 0), len(branches) - 1)](*operands)
-    index = numpy.reshape(index, ())
-    results, assignments = zip(*(_isolated(branch, operands) for branch in branches), strict=True)
+    index = conversion.cast(numpy.clip(numpy.reshape(index, ()), 0, len(branches) - 1), "int32")
+    outcomes = [_isolated(branch, operands, index == position) for position, branch in enumerate(branches)]
+    results, assignments = zip(*outcomes, strict=True)
     if trace := state.trace:
         for variable in dict.fromkeys(variable for assigned in assignments for variable in assigned):
             values = [Tensor(assigned.get(variable, trace.latest[variable])) for assigned in assignments]
@@ -41,13 +42,14 @@ def _is_unknown(x: TensorLike) -> bool:
     return is_symbolic(x) or (state.trace is not None and holds_tensors(x))
 
 
-def _isolated(branch: Callable[..., Any], operands: Sequence[Any]) -> tuple[Any, dict[Any, graph.Node]]:
+def _isolated(branch: Callable[..., Any], operands: Sequence[Any], chosen: Tensor) -> tuple[Any, dict[Any, graph.Node]]:
     """A branch's result, and the assignments that it made, which are taken back."""
     trace = state.trace
-    if trace is None:
+    if trace is None or is_symbolic(chosen):
         return branch(*operands), {}
     before = dict(trace.latest)
-    result = optree.tree_map(lambda x: x.value if isinstance(x, Variable) else x, branch(*operands))
+    with graph.branch(chosen.node):
+        result = optree.tree_map(lambda x: x.value if isinstance(x, Variable) else x, branch(*operands))
     before = trace.initial | before
     assigned = {variable: node for variable, node in trace.latest.items() if node is not before[variable]}
     trace.latest.update(before)
@@ -59,5 +61,5 @@ def _chosen(index: Tensor, *values: TensorLike) -> Tensor:
         raise ValueError(f"Traced branches must give one shape, but got {' and '.join(sorted(map(str, shapes)))}.")
     result: Tensor = values[0]
     for position, value in enumerate(values[1:], 1):
-        result = numpy.where(index >= position, value, result)
+        result = numpy.where(index == position, value, result)
     return result

@@ -9,6 +9,7 @@ import optree
 
 from clarinet import graph
 from clarinet.core import GradientTape, Tensor, TensorLike, convert, operation
+from clarinet.core.kernel import as_gradients
 from clarinet.core.tensor import Readable
 from clarinet.graph import Node, dtypes
 from clarinet.ops.arguments import integers
@@ -77,18 +78,9 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         def shares(position: int, upstream: Node, _: Node) -> list[Node | None]:
             seeds = [Tensor(upstream) if i == position else _zeros(node) for i, node in enumerate(outputs)]
             found = optree.tree_leaves(backward(structure.unflatten(seeds)), none_is_leaf=True)
-            if len(found) != len(sources):
-                raise ValueError(f"A custom gradient returned {len(found)} gradients for {len(sources)} tensors.")
-            return [None if share is None else _share(share, x) for share, x in zip(found, sources, strict=True)]
+            return as_gradients(found, sources, "A custom gradient")
 
         nodes = [graph.with_gradient(node, sources, functools.partial(shares, i)) for i, node in enumerate(outputs)]
         return structure.unflatten(map(Tensor, nodes))
 
     return forward
-
-
-def _share(gradient: TensorLike, source: Node) -> Node:
-    node = convert(gradient, source.dtype).node
-    if node.shape != source.shape:
-        raise ValueError(f"A custom gradient has shape {node.shape}, but its tensor has shape {source.shape}.")
-    return node

@@ -6,6 +6,7 @@ from typing import Any
 import optree
 
 from clarinet.core import convert, looping, operation, tracing
+from clarinet.ops import branching
 from clarinet.ops import numpy as ops
 
 
@@ -62,8 +63,7 @@ def while_loop(
     values = _as_tuple(loop_vars)
 
     def step(values: Any, _: None) -> tuple[Any, None]:
-        going = cond(*values)
-        return optree.tree_map(lambda new, old: ops.where(going, new, old), _as_tuple(body(*values)), values), None
+        return branching.cond(cond(*values), lambda: _as_tuple(body(*values)), lambda: values), None
 
     if not tracing():
         done = 0

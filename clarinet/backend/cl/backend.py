@@ -75,3 +75,13 @@ class OpenCLBackend(Backend):
 
     def watch(self) -> Watch:
         return FaultWord(self.queue, self.memory)
+
+    def devices(self) -> list[str]:
+        from clarinet.backend.cl.selection import working_devices  # That module makes instances of this class.
+
+        return working_devices()
+
+    def on(self, device: str) -> Backend:
+        from clarinet.backend.cl.selection import open_backend
+
+        return open_backend(device)

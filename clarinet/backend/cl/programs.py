@@ -12,6 +12,7 @@ import pyopencl as cl
 
 from clarinet import settings
 from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.kernels.custom import blaming_users_code
 from clarinet.backend.cl.kernels.launch import Launch, program
 
 MAX_KERNELS = 8192
@@ -50,7 +51,8 @@ class Programs:
                 entry = path.read_bytes()
                 if hashlib.sha256(entry[_DIGEST_BYTES:]).digest() == entry[:_DIGEST_BYTES]:
                     return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build()
-            built = cl.Program(self.context, source).build(self._options, cache_dir=False)
+            with blaming_users_code(source, cl.Error):
+                built = cl.Program(self.context, source).build(self._options, cache_dir=False)
         if self._use_disk:
             (binary,) = built.binaries
             with contextlib.suppress(OSError):

@@ -1,5 +1,6 @@
 """Picks the best device that really works."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -11,8 +12,10 @@ import pyopencl as cl
 from clarinet import graph
 from clarinet.backend.cl.backend import OpenCLBackend
 from clarinet.backend.cl.discovery import HOW_TO_GET_A_DRIVER, Device, devices
-from clarinet.backend.registry import NoDeviceError
+from clarinet.backend.interface import NoDeviceError
 from clarinet.graph import Node
+
+_opening = threading.Lock()  # Threads that ask for a device at once must get the same backend.
 
 
 @cache
@@ -46,14 +49,20 @@ def _trial(
         return f"it failed to run a kernel: {' '.join(str(error).split())[:300]}"
 
 
+def working_devices() -> list[str]:
+    with _opening:
+        return [device.name for device in devices()[0] if isinstance(try_device(device), OpenCLBackend)]
+
+
 def open_backend(request: str) -> OpenCLBackend:
-    found, problems = devices()
-    for device in found:
-        if device.matches(request):
-            outcome = try_device(device)
-            if isinstance(outcome, OpenCLBackend):
-                return outcome
-            problems = [*problems, f"{device.name} was passed over because {outcome}"]
+    with _opening:
+        found, problems = devices()
+        for device in found:
+            if device.matches(request):
+                outcome = try_device(device)
+                if isinstance(outcome, OpenCLBackend):
+                    return outcome
+                problems = [*problems, f"{device.name} was passed over because {outcome}"]
     wanted = "no working OpenCL device" + ("" if request == "auto" else f" that matches {request!r}")
     listed = "; ".join(f"{device.name}, {device.description}" for device in found)
     advice = f"The devices are: {listed}." if found else ""

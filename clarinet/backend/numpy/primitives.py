@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clarinet.graph import Node, dtypes
+from clarinet.graph import Node, Source, dtypes
 from clarinet.graph.reduction import neutral
 
 Values = NDArray[Any]
@@ -58,6 +58,17 @@ def _power(node: Node, x: Values, y: Values) -> Any:
     return np.where((y >= 0) | (np.abs(x) == 1), np.power(x, np.where(y < 0, y & 1, y)), 0)
 
 
+def _custom(node: Node, *operands: Values, source: Source, work_items: int) -> Values:
+    if source.reference is None:
+        raise NotImplementedError(
+            f'Kernel "{source.name}" is OpenCL C, which the NumPy backend cannot run. Give it a `reference=` function.'
+        )
+    result = np.asarray(source.reference(*[np.array(x) for x in operands]))
+    if result.shape != node.shape:
+        raise ValueError(f'Kernel "{source.name}" has shape {node.shape}, but its reference gave {result.shape}.')
+    return result
+
+
 _RULES: dict[str, Callable[..., Any]] = {
     "constant": lambda node, value: np.broadcast_to(np.asarray(value, dtypes.NUMPY[node.dtype]), node.shape),
     "iota": lambda node: np.arange(node.size),
@@ -76,6 +87,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "reduce": _reduce,
     "take": lambda node, x, indices: x.take(indices.astype("int64"), 0, mode="clip"),
     "scatter": _scatter,
+    "custom": _custom,
     "cumsum": lambda node, x, axis: np.cumsum(x, axis, x.dtype),
     "argsort": lambda node, x: np.argsort(x, kind="stable"),
 }
