@@ -12,8 +12,13 @@ import pyopencl as cl
 from clarinet import graph
 from clarinet.backend.cl.backend import OpenCLBackend
 from clarinet.backend.cl.discovery import HOW_TO_GET_A_DRIVER, Device, devices
+from clarinet.backend.cl.executable import Replay
+from clarinet.backend.cl.hardware import Hardware
+from clarinet.backend.cl.plan import plan
 from clarinet.backend.interface import NoDeviceError
 from clarinet.graph import Node
+
+TENSOR_LOCAL_BYTES = (110 << 10, 96 << 10)  # Half of what a data-centre core has, or all of a smaller one's.
 
 _opening = threading.Lock()  # Threads that ask for a device at once must get the same backend.
 
@@ -29,23 +34,34 @@ def try_device(device: Device) -> OpenCLBackend | str:
     except cl.Error as error:
         return str(error)
     if "cl_nv_device_attribute_query" in device.handle.extensions and device.handle.compute_capability_major_nv >= 8:
-        backend.hardware = replace(hardware, tensor_cores=True, local_bytes=96 << 10)
-        if _trial(backend, "float16", lambda x: graph.matmul(x, x), lambda x: x @ x) is None:
-            return backend
-        backend.hardware = hardware
-    return _trial(backend, "float32", lambda x: x + x, lambda x: x + x) or backend
+        # A driver is not bound to take inline PTX, or more local memory than it reports.
+        for local_bytes in TENSOR_LOCAL_BYTES:
+            faster = replace(hardware, tensor_cores=True, tf32=True, local_bytes=local_bytes)
+            if _trial(backend, faster, _products, lambda x: 2 * x @ x) is None:
+                backend.hardware = faster
+                return backend
+    return _trial(backend, hardware, lambda x: x + x, lambda x: x + x) or backend
+
+
+def _products(x: Node) -> Node:
+    half = graph.cast(x, "float16")
+    return graph.matmul(x, x) + graph.cast(graph.matmul(half, half), "float32")
 
 
 def _trial(
-    backend: OpenCLBackend, dtype: str, build: Callable[[Node], Node], expected: Callable[[Any], Any]
+    backend: OpenCLBackend, hardware: Hardware, build: Callable[[Node], Node], expected: Callable[[Any], Any]
 ) -> str | None:
     """Why a small computation failed, if it did. Its numbers are whole, so the result must be exact."""
-    value = np.random.default_rng(0).integers(-4, 5, (48, 48)).astype(dtype)
-    x = graph.placeholder(value.shape, dtype)
+    value = (np.arange(48 * 48, dtype="float32") % 7 - 3).reshape(48, 48)
+    x = graph.placeholder(value.shape, "float32")
+    planned = plan(graph.Graph((x,), (build(x),), {}), hardware)
+    if hardware.tensor_cores:
+        for launch in planned.launches:
+            launch[0].local_bytes = hardware.local_bytes
     try:
-        (result,) = backend.compile(graph.Graph((x,), (build(x),), {})).run(backend.upload([value]))
+        (result,) = Replay(planned, backend.queue, backend.memory, backend.programs).run(backend.upload([value]))
         return None if np.array_equal(backend.download(result), expected(value)) else "it computed a wrong result"
-    except (cl.Error, MemoryError) as error:
+    except (cl.Error, MemoryError, RuntimeError) as error:
         return f"it failed to run a kernel: {' '.join(str(error).split())[:300]}"
 
 

@@ -64,7 +64,7 @@ ${stage("filling")}\
 <%call expr="each_vector(operand)">\
 const bool inside = first_${operand.name} + i < end_${operand.name} && k0 + j < end_k;
 const index_t x = (count_t)(first_${operand.name} + i) / ${1 if operand.along_k else operand.width};
-const index_t k = (count_t)(k0 + j) / ${operand.width if operand.along_k else 1};
+const index_t step = (count_t)k0 / ${shape.k}, k = (count_t)j / ${operand.width if operand.along_k else 1};
 % if operand.copied:
 <% target = f"{operand.name} + {operand.at('i', 'j')}" %>\
 ${emit.address(operand.node, operand.index, lambda source, tests: capture(tensor.copy, target, source, " && ".join(["inside", *tests]), bool(tests)))}

@@ -18,7 +18,7 @@ class Operand:
 
     name: str
     node: Node
-    index: Index  # Of the vector at (`x`, `k`), each counted in vectors if the vectors lie that way.
+    index: Index  # Of the vector at `x` and at `k` in `step`, each counted in vectors if the vectors lie that way.
     extent: int
     depth: int
     width: int
@@ -95,10 +95,11 @@ class Gemm(Product):
                 break
         else:
             width = 1
-        if along_k:
-            index = at(variable("x", total), variable("k", self.k // width) * width + lanes(width, width))
-        else:
-            index = at(variable("x", total // width) * width + lanes(width, width), variable("k", self.k))
+        # With the step as a term of its own, what depends on it alone is worked out once for all of a thread's loads.
+        k_unit, x_unit = (width, 1) if along_k else (1, width)
+        k = variable("step", ceil_div(self.k, tile.k)) * (tile.k // k_unit) + variable("k", tile.k // k_unit)
+        k, x = k.within(self.k // k_unit) * k_unit, variable("x", total // x_unit) * x_unit
+        index = at(x, k + lanes(width, width)) if along_k else at(x + lanes(width, width), k)
         copied = tile.tensor_cores and width == full and Emitter(kept).block().address(node, index) is not None
         k_major = along_k and tile.tensor_cores
         # Rows are padded so that a warp's accesses fall in different banks.
