@@ -8,11 +8,9 @@ from clarinet.backend.cl.kernels.cpu import conv as direct
 from clarinet.backend.cl.kernels.cpu import winograd
 from clarinet.backend.cl.kernels.scalars import HALVES
 from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
-from clarinet.graph import Node, Shape, Window, dtypes
+from clarinet.graph import Node, Shape, Window
 from clarinet.graph.program import expand
 from clarinet.graph.views import pad_axis
-
-CACHE_LINE = 128
 
 
 def lower_conv(node: Node, hardware: Hardware) -> Node:
@@ -31,9 +29,6 @@ def lower_conv(node: Node, hardware: Hardware) -> Node:
     if groups == 1 and (wider := _whole_vectors(x, hardware)):
         kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
         return graph.conv(wider, kernel, node.params["sliding"])
-    line = CACHE_LINE // dtypes.itemsize(x.dtype)
-    if groups == 1 and not hardware.cpu and x.shape[-1] % line == 0:
-        return _line_by_line(node, line)
     return expand(node)
 
 
@@ -58,19 +53,6 @@ def lower_filter_gradient(node: Node, hardware: Hardware) -> Node:
         padded = graph.conv_filter_gradient(wider, node.inputs[1], **node.params)
         return graph.narrow(padded, node.ndim - 2, range(node.shape[-2]))
     return expand(node)
-
-
-def _line_by_line(node: Node, line: int) -> Node:
-    """A product that sums all taps of `line` channels before the next, so that overlapping patches meet in cache."""
-    x, kernel = node.inputs
-    pixels, filters = math.prod(node.shape[:-1]), node.shape[-1]
-    split = (math.prod(kernel.shape[:-2]), x.shape[-1] // line, line)
-    a = graph.transpose(graph.reshape(graph.patches(x, node.params["sliding"]), (pixels, *split)), (0, 2, 1, 3))
-    b = graph.transpose(graph.reshape(kernel, (*split, filters)), (1, 0, 2, 3))
-    depth = math.prod(split)
-    return graph.reshape(
-        graph.matmul(graph.reshape(a, (pixels, depth)), graph.reshape(b, (depth, filters))), node.shape
-    )
 
 
 def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Window] | None:
