@@ -68,6 +68,7 @@ class Replay(Executable):
     def __init__(self, plan: Plan, queue: Queue, memory: Memory, programs: Programs) -> None:
         self.plan, self.queue, self.memory, self.programs = plan, queue, memory, programs
         self.checks = any(routine.checks for launch in plan.launches for routine in launch)
+        self.work = sum(routine.work for launch in plan.launches for routine in launch)
         self._bindings: dict[tuple[Address, ...], Binding] = {}
         self._own_word = FaultWord(queue, memory)
 
@@ -105,10 +106,11 @@ class Replay(Executable):
             (kernel,) = binding.kernels
             try:
                 for done in range(0, times, RESIDENT_STEPS):
-                    kernel.set_arg(TIMES, np.int32(min(times - done, RESIDENT_STEPS)))
-                    binding.enqueue()
+                    steps = min(times - done, RESIDENT_STEPS)
+                    kernel.set_arg(TIMES, np.int32(steps))
+                    binding.enqueue(self.work * steps)
             finally:
                 kernel.set_arg(TIMES, np.int32(1))
         elif binding.kernels:
             for _ in range(times):
-                binding.enqueue()
+                binding.enqueue(self.work)

@@ -4,7 +4,6 @@ import ctypes
 import os
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,10 +13,11 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from clarinet.backend.cl.kernels.emitter import Check
+from clarinet.backend.cl.kernels.launch import WORK_PER_BYTE
 from clarinet.backend.cl.memory import Memory
 from clarinet.backend.interface import Watch
 
-LEAD_SECONDS = 0.05  # About how far the host may run ahead of the device.
+WORK_AHEAD = 5e9  # Operations a core that the host may queue ahead of the device: about a tenth of a second.
 MAX_MARKS = 256
 
 
@@ -38,7 +38,8 @@ class Queue:
         self.commands = cl.CommandQueue(context)
         self._lock = threading.RLock()
         self._process = os.getpid()
-        self._marks: deque[tuple[float, cl.Event]] = deque()
+        self._marks: deque[tuple[int, cl.Event]] = deque()
+        self._queued, self._most_queued = 0, WORK_AHEAD * self.commands.device.max_compute_units
         self.codes: dict[Check, int] = {}
 
     def __enter__(self) -> cl.CommandQueue:
@@ -50,15 +51,17 @@ class Queue:
     def __exit__(self, *error: object) -> None:
         self._lock.release()
 
-    def mark(self, event: cl.Event) -> None:
-        """Holds the event of some queued work, and waits for old work. That keeps Ctrl-C prompt."""
-        now = time.monotonic()
-        self._marks.append((now, event))
-        while len(self._marks) > 2 and (len(self._marks) > MAX_MARKS or self._marks[0][0] < now - LEAD_SECONDS):
-            self._marks.popleft()[1].wait()
+    def mark(self, event: cl.Event, work: int) -> None:
+        """Holds the event of some queued `work`, and waits for older ones if much is queued. Ctrl-C stays prompt."""
+        self._marks.append((work, event))
+        self._queued += work
+        while len(self._marks) > 2 and (len(self._marks) > MAX_MARKS or self._queued > self._most_queued):
+            work, event = self._marks.popleft()
+            self._queued -= work
+            event.wait()
 
-    def launcher(self, kernels: Sequence[cl.Kernel], sizes: Sequence[int], group: int) -> Callable[[], None]:
-        """A function that queues `kernels`, each with its count of work-items. Call it inside `with queue`."""
+    def launcher(self, kernels: Sequence[cl.Kernel], sizes: Sequence[int], group: int) -> Callable[[int], None]:
+        """A function that queues `kernels`, each with its count of work-items, given their work. Use it in `with`."""
         handle, local = ctypes.c_void_p(self.commands.int_ptr), ctypes.byref(ctypes.c_size_t(group))
         calls = [
             (
@@ -75,11 +78,11 @@ class Queue:
             for kernel, size in zip(kernels[:-1], sizes[:-1], strict=True)
         ]
 
-        def enqueue() -> None:
+        def enqueue(work: int) -> None:
             for call in calls:
                 if status := _enqueue_kernel(*call):
                     raise RuntimeError(f"The OpenCL driver refused a kernel: {cl.status_code.to_string(status)}.")
-            self.mark(cl.enqueue_nd_range_kernel(self.commands, kernels[-1], (sizes[-1],), (group,)))
+            self.mark(cl.enqueue_nd_range_kernel(self.commands, kernels[-1], (sizes[-1],), (group,)), work)
 
         return enqueue
 
@@ -87,13 +90,17 @@ class Queue:
         if value.size:
             data = np.ascontiguousarray(value).reshape(-1).view("uint8")
             with self as commands:
-                self.mark(cl.enqueue_copy(commands, buffer, data, dst_offset=offset, is_blocking=False))
+                self.mark(
+                    cl.enqueue_copy(commands, buffer, data, dst_offset=offset, is_blocking=False),
+                    WORK_PER_BYTE * data.size,
+                )
 
     def read(self, value: NDArray[Any], buffer: cl.MemoryObjectHolder, offset: int) -> None:
         if value.size:
             with self as commands:
                 cl.enqueue_copy(commands, value.reshape(-1).view("uint8"), buffer, src_offset=offset)
                 self._marks.clear()
+                self._queued = 0
 
     def fault_code(self, check: Check) -> int:
         return self.codes.setdefault(check, len(self.codes) + 1)

@@ -13,6 +13,7 @@ from clarinet.backend.cl.kernels.emitter import Check
 from clarinet.graph import Node, dtypes
 
 Address = tuple[int, int]  # A buffer's number, and an offset in bytes.
+WORK_PER_BYTE = 8  # Operations that take as long as moving a byte.
 FAULT_WORD = -1  # The last buffer.
 
 
@@ -49,6 +50,10 @@ class Routine:
     def bytes(self) -> int:
         """The traffic, if each buffer is passed over once."""
         return sum(x.size * dtypes.itemsize(x.dtype) for x in self.buffers)
+
+    @property
+    def work(self) -> int:
+        return self.flops + WORK_PER_BYTE * self.bytes
 
     @cached_property
     def function(self) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from clarinet.graph.elementwise import ELEMENTWISE, TRANSCENDENTAL
 ALWAYS_KEPT = frozenset({"input", "result", "copy", "commit", "reduce_rows", "reduce_columns"})
 MAX_COST = 400
 MAX_LEAVES = 24
+MAX_DEPTH = 48  # The emitter recurses once for each op in a chain.
 _COSTS = {"constant": 0, "iota": 0, "divide": 4, "hash": 6, "take": 10} | dict.fromkeys(TRANSCENDENTAL, 20)
 
 
@@ -23,6 +24,7 @@ class Expression:
 
     cost: float
     leaves: dict[Node, None]  # The kept values that it reads.
+    depth: int = 1
     replaces: bool = False  # It is the only use of a kept value, which can stay in registers if this one is kept.
 
 
@@ -90,10 +92,12 @@ def choose_kept(
                 expression.replaces |= only_use and x.op != "input" and x.size == node.size and x not in outputs
             else:
                 expression.leaves |= inline[x].leaves
+                expression.depth = max(expression.depth, inline[x].depth + 1)
                 if not any(x in other.inputs and other in inline and other.op in ELEMENTWISE for other in node.inputs):
                     expression.cost += inline[x].cost * (x.shape[1] if node.op == "fold" else 1)
                 expression.replaces |= only_use and inline[x].replaces and x.size == node.size
         forced = node.op in ALWAYS_KEPT or node in bodies or node in outputs
+        forced |= expression.depth > MAX_DEPTH
         # A check must be over before the commit starts.
         forced |= node.op == "require" and node in uses.committed
         (kept if forced or _worth_keeping(node, expression, uses, spare) else inline)[node] = expression

@@ -22,6 +22,7 @@ from clarinet.graph.simplify import simplify
 FOLD_ROWS = 9  # A reduction this short is unrolled into the expression that uses it.
 LONG_ROW = 8192
 BLOCK = 1024
+MAX_PARTS = 16
 
 
 def families(hardware: Hardware) -> dict[str, Callable[[Hardware, Node], Body]]:
@@ -123,6 +124,14 @@ def _cumsum(node: Node, hardware: Hardware) -> Node:
     return graph.reshape(graph.narrow(graph.reshape(whole, padded.shape), 1, range(rows)), node.shape)
 
 
+def _concatenate(node: Node, hardware: Hardware) -> Node:
+    """Many parts are joined in rounds, since a kernel takes few pointers and tests each part in turn."""
+    if len(node.inputs) <= MAX_PARTS:
+        return node
+    runs = [node.inputs[start : start + MAX_PARTS] for start in range(0, len(node.inputs), MAX_PARTS)]
+    return graph.concatenate([copy(graph.concatenate(run, **node.params)) for run in runs], **node.params)
+
+
 def _argsort(node: Node, hardware: Hardware) -> Node:
     order = graph.broadcast(graph.iota(node.shape[-1]), node.shape)
     for doubling in range((node.shape[-1] - 1).bit_length()):
@@ -141,6 +150,7 @@ _RULES: dict[str, Callable[[Node, Hardware], Node]] = {
     "matmul": _matmul,
     "conv": lower_conv,
     "conv_filter_gradient": lower_filter_gradient,
+    "concatenate": _concatenate,
     "cumsum": _cumsum,
     "argsort": _argsort,
     "custom": _custom,

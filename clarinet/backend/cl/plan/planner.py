@@ -17,7 +17,6 @@ from clarinet.backend.cl.plan.pieces import copy
 from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, walk
 
-FLOPS_PER_BYTE = 8
 _STAGES = ("matmul", "conv", "conv_filter_gradient", "reduce", "variance", "loop")  # Each takes about one launch.
 
 
@@ -117,12 +116,8 @@ def _routine(body: Body, steps: Schedule) -> Routine:
 
 def _share(level: list[Routine], hardware: Hardware) -> list[list[Routine]]:
     """Independent bodies share a launch, the longest tiles first. A large one gains nothing by it, and goes alone."""
-
-    def work(routine: Routine) -> int:
-        return routine.flops + FLOPS_PER_BYTE * routine.bytes
-
     large = (4e7 if hardware.cpu else 2e7) * hardware.cores
-    alone = [routine for routine in level if work(routine) > large and routine.name not in ("update", "loop")]
+    alone = [routine for routine in level if routine.work > large and routine.name not in ("update", "loop")]
     shared = [routine for routine in level if all(routine is not other for other in alone)]
     shared.sort(key=lambda routine: not routine.flops)
     return [[routine] for routine in alone] + ([shared] if shared else [])
