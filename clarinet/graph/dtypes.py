@@ -3,14 +3,21 @@
 from functools import cache, reduce
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
-NUMPY: dict[str, np.dtype[Any]] = {
-    name: np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name) for name in ("bool", *INTEGERS, *FLOATS)
-}
+ALL = ("bool", *INTEGERS, *FLOATS)
+
+
+class _NumpyDtypes(dict[str, np.dtype[Any]]):
+    def __missing__(self, name: str) -> np.dtype[Any]:
+        import ml_dtypes  # It takes longer to import than the rest of Clarinet, and only bfloat16 needs it.
+
+        return self.setdefault(name, np.dtype(getattr(ml_dtypes, name)))
+
+
+NUMPY = _NumpyDtypes({name: np.dtype(name) for name in ALL if name != "bfloat16"})
 _NAMES: dict[Any, str] = {dtype: name for name, dtype in NUMPY.items()}
 _ALIASES: dict[Any, str] = {float: "float32", "float": "float32", int: "int32", "int": "int32"}
 
@@ -23,8 +30,8 @@ def standardize(dtype: Any) -> str:
         name = _ALIASES[dtype]
     else:
         name = np.dtype(dtype).name if isinstance(dtype, type) else dtype
-    if name not in NUMPY:
-        raise ValueError(f"Tensors cannot have dtype {name!r}; the dtypes are {', '.join(NUMPY)}.")
+    if name not in ALL:
+        raise ValueError(f"Tensors cannot have dtype {name!r}; the dtypes are {', '.join(ALL)}.")
     return name
 
 

@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from clarinet import config, graph
@@ -68,6 +67,10 @@ def dtype_or_floatx(dtype: Any) -> str:
 
 
 def float_info(dtype: str) -> Any:
+    if dtype != "bfloat16":
+        return np.finfo(dtype)
+    import ml_dtypes
+
     return ml_dtypes.finfo(dtypes.NUMPY[dtype])  # type: ignore[no-untyped-call]
 
 

@@ -69,10 +69,10 @@ def test_bools(form):
     compare(form, builders("invert", f"{COMMON} {BITWISE}"), *pairs("bool"))
 
 
-@pytest.mark.parametrize("source", dtypes.NUMPY)
+@pytest.mark.parametrize("source", dtypes.ALL)
 def test_casts(form, source):
     values = (np.arange(1061) * 0.117).astype(dtypes.NUMPY[source])
-    direct = {target: lambda x, target=target: graph.cast(x, target) for target in dtypes.NUMPY}
+    direct = {target: lambda x, target=target: graph.cast(x, target) for target in dtypes.ALL}
     rounded = {
         f"through {half}": lambda x, half=half: graph.cast(graph.cast(x, half), "float64")
         for half in ("float16", "bfloat16")

@@ -52,6 +52,16 @@ def test_random_graphs_are_the_same_fused_and_unfused(form, seed):
     forms.check_graph(form, build, normal(*shape), normal(*shape, seed=1))
 
 
+def test_long_chains_and_many_parts(form):
+    def build(x):
+        chain, shrunk = x, x
+        for _ in range(500):
+            chain, shrunk = -chain + 0.5, graph.narrow(shrunk, 0, range(1, shrunk.shape[0]))
+        return [chain, shrunk, graph.concatenate([graph.narrow(x, 0, range(n, n + 2)) for n in range(70)], 0)]
+
+    forms.check_graph(form, build, normal(520))
+
+
 def updated(backend, build, values, times=1):
     inputs = tuple(graph.placeholder(x.shape, x.dtype.name) for x in values)
     arrays, watch = backend.upload(values), backend.watch()

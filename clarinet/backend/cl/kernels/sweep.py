@@ -114,7 +114,7 @@ class Sweep(Body):
         self.tiles = self.table[0] * self.parts * self.blocks
         self.local_bytes = 0 if hardware.cpu else self.scratch_for_sums(self.width)
         self.span, self.unrolled = 1, False
-        if hardware.cpu:
+        if hardware.cpu and self.size > CPU_TILE // 4:
             self._nest_loops(kept)
 
     def row(self, span: int) -> Index:
@@ -159,7 +159,7 @@ class Sweep(Body):
 
         emitter, text = self._trial(kept, self.row(1) * columns + column)
         self.unrolled = bool(self.sums) and self.slots * len(text) < UNROLLED_CHARACTERS
-        if rows > 64 and any(atom.number.bit_count() > 1 for atom in emitter.divisions):
+        if self.size > 4 * CPU_TILE and any(atom.number.bit_count() > 1 for atom in emitter.divisions):
             sizes = {math.prod(shape[axis:]) for shape in self._shapes(kept) for axis in range(1, len(shape))}
             sizes |= {size * columns for shape in self._shapes(kept) for size in shape[1:-1]}
             spans = [size // columns for size in sorted(sizes) if size % columns == 0 and rows % (size // columns) == 0]

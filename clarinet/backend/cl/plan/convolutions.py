@@ -9,6 +9,7 @@ from clarinet.backend.cl.kernels.cpu import winograd
 from clarinet.backend.cl.kernels.scalars import HALVES
 from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
 from clarinet.graph import Node, Shape, Window
+from clarinet.graph.contraction import swapped
 from clarinet.graph.program import expand
 from clarinet.graph.views import pad_axis
 
@@ -17,15 +18,22 @@ def lower_conv(node: Node, hardware: Hardware) -> Node:
     x, kernel = node.inputs
     groups = x.shape[-1] // kernel.shape[-2]
     if planar := _planar(node, hardware, groups):
-        (image, taps), sliding = planar
+        (image, _), sliding = planar
         probe = Node("conv", [image], node.shape, node.dtype, sliding=sliding)
         if (squares := winograd.Conv(hardware, probe)).pays():
-            taps = graph.cast(taps, squares.dtype)
-            packed = _in_panels(winograd.transformed(_laid_out(taps), winograd.G), squares.vectors * squares.width)
-            return Node("winograd_conv", [image, packed], node.shape, node.dtype, sliding=sliding)
+            panels = graph.transpose(_in_panels(kernel, squares), (0, 2, 1, 3))
+            points = graph.matmul(copy(winograd.kernel_transform()), graph.reshape(panels, (9, panels.size // 9)))
+            return Node("winograd_conv", [image, points], node.shape, node.dtype, sliding=sliding)
         if (banded := direct.Conv(hardware, probe)).fits:
-            packed = _in_panels(graph.cast(kernel, banded.dtype), banded.vectors * banded.width)
-            return Node("direct_conv", [image, packed], node.shape, node.dtype, sliding=sliding)
+            panels = graph.transpose(_in_panels(kernel, banded), (2, 0, 1, 3))
+            laid_out = (
+                kernel.op == "input"
+                and panels.size == kernel.size
+                and (banded.panels, banded.dtype) == (1, kernel.dtype)
+            )
+            return Node(
+                "direct_conv", [image, kernel if laid_out else copy(panels)], node.shape, node.dtype, sliding=sliding
+            )
     if groups == 1 and (wider := _whole_vectors(x, hardware)):
         kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
         return graph.conv(wider, kernel, node.params["sliding"])
@@ -41,10 +49,10 @@ def lower_filter_gradient(node: Node, hardware: Hardware) -> Node:
 
         probe = shares("conv_filter_gradient", 1, node.shape, node.dtype)
         if (squares := winograd.FilterGradient(hardware, probe)).pays():
-            runs = shares("winograd_filter_gradient", squares.runs, (6, 6, *node.shape[-2:]), squares.dtype)
-            total = graph.reshape(graph.reduce(runs, "add", [0]), runs.shape[1:])
-            taps = winograd.transformed(copy(total) if squares.runs > 1 else total, winograd.G.T)
-            return graph.cast(taps, node.dtype)
+            points = shares("winograd_filter_gradient", squares.runs, (36, *node.shape[-2:]), squares.dtype)
+            total = graph.reshape(graph.reduce(points, "add", [0]), (36, node.size // 9))
+            taps = graph.matmul(swapped(copy(winograd.kernel_transform())), total)
+            return graph.reshape(graph.cast(taps, node.dtype), node.shape)
         if (banded := direct.FilterGradient(hardware, probe)).fits:
             return summed(
                 node, shares("direct_filter_gradient", banded.runs, node.shape, share_dtype(node, banded.runs))
@@ -66,18 +74,11 @@ def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Wi
     return [graph.reshape(x, (x.shape[0], 1, *x.shape[1:])) for x in node.inputs], flat
 
 
-def _laid_out(x: Node) -> Node:
-    return x if x.op == "input" else copy(x)
-
-
-def _in_panels(kernel: Node, span: int) -> Node:
-    """A kernel as (panels, taps * channels, `span` filters), the order in which a register tile reads it."""
-    if kernel.shape[-1] == span:
-        return _laid_out(kernel)
-    matrix = pad_axis(
-        graph.reshape(kernel, (math.prod(kernel.shape[:-1]), kernel.shape[-1])), 1, 0, -kernel.shape[-1] % span
-    )
-    return copy(graph.transpose(graph.reshape(matrix, (matrix.shape[0], matrix.shape[1] // span, span)), (1, 0, 2)))
+def _in_panels(kernel: Node, body: direct.Conv | winograd.Conv) -> Node:
+    """A kernel as (taps, channels, panels, a panel's filters)."""
+    span = body.vectors * body.width
+    padded = pad_axis(graph.cast(kernel, body.dtype), kernel.ndim - 1, 0, -kernel.shape[-1] % span)
+    return graph.reshape(padded, (math.prod(kernel.shape[:-2]), kernel.shape[-2], body.panels, span))
 
 
 def _whole_vectors(image: Node, hardware: Hardware) -> Node | None:

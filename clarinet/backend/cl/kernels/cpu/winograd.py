@@ -7,9 +7,6 @@ whole numbers do.
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
 from clarinet import graph
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels import scalars
@@ -21,16 +18,14 @@ from clarinet.graph import Node, Window
 
 _SMALL, _LARGE = math.sqrt(0.5), math.sqrt(2)
 _SCALES = {0: 1, _SMALL: -1.5, -_SMALL: -1.5, _LARGE: 6, -_LARGE: 6}
-G = np.array([[point**power / scale for power in range(3)] for point, scale in _SCALES.items()] + [[0, 0, 1]])
+_G = [[point**power / scale for power in range(3)] for point, scale in _SCALES.items()] + [[0, 0, 1]]
 
 
-def transformed(x: Node, matrix: NDArray[np.float64]) -> Node:
-    """`matrix` applied to each of the first two axes of `x`."""
-    for axis in (0, 1):
-        cells = [graph.narrow(x, axis, range(i, i + 1)) for i in range(x.shape[axis])]
-        rows = [[cell * factor for cell, factor in zip(cells, row, strict=True) if factor] for row in matrix.tolist()]
-        x = graph.concatenate([sum(terms[1:], terms[0]) for terms in rows], axis)
-    return x
+def kernel_transform() -> Node:
+    """G g G' as one (36, 9) matrix on a kernel's taps."""
+    g = graph.concatenate([graph.constant(cell, (1,), "float32") for row in _G for cell in row], 0)
+    down, across = (graph.broadcast(graph.reshape(g, shape), (6, 6, 3, 3)) for shape in [(6, 1, 3, 1), (1, 6, 1, 3)])
+    return graph.reshape(down * across, (36, 9))
 
 
 class _Squares(Contraction):
@@ -72,7 +67,7 @@ class _Squares(Contraction):
 
 
 class Conv(_Squares):
-    """A register tile is the squares of a block, by `vectors` of filters. Its second operand is U, in panels."""
+    """A register tile is the squares of a block, by `vectors` of filters. It takes U as (36, panels, channels, ...)."""
 
     template = "cpu/winograd_conv.cl"
     name = "winograd_conv"
@@ -89,7 +84,7 @@ class Conv(_Squares):
 class FilterGradient(_Squares):
     """Sums V times A dy A' over a run of squares, for a block of channels and a panel of filters.
 
-    The result is (runs, 6, 6, channels, filters), which G' turns into taps.
+    The result is (runs, 36, channels, filters), which the transpose of `kernel_transform` turns into taps.
     """
 
     template = "cpu/winograd_filter_gradient.cl"

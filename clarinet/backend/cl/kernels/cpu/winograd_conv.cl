@@ -8,7 +8,7 @@
     depth = -(-channels // width)
     # Odd strides spread the 36 matrices over the cache's sets.
     in_stride, out_stride = block * depth | 1, block * vectors | 1
-    weight = (variable("panel", kernel.panels) * 36 + variable("point", 36)) * channels + variable("channel", channels)
+    weight = (variable("point", 36) * kernel.panels + variable("panel", kernel.panels)) * channels + variable("channel", channels)
     inputs, outputs = emit.own_streams(kernel.image), kernel.epilogue_streams(emit)
 %>\
 ${kernel.vector_type} inputs[${36 * in_stride}], products[${36 * out_stride}];
