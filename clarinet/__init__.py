@@ -1,5 +1,6 @@
 """The Keras 3 API, compiled to OpenCL kernels."""
 
+import importlib
 from typing import Any
 
 from clarinet import (
@@ -21,9 +22,10 @@ from clarinet import (
     random,
     regularizers,
     saving,
+    tree,
     utils,
 )
-from clarinet.core import GradientTape, KerasTensor, Tensor, Variable, function
+from clarinet.core import GradientTape, KerasTensor, Kernel, Tensor, Variable, device, devices, function
 from clarinet.initializers import Initializer
 from clarinet.layers import Input, InputSpec, Layer
 from clarinet.losses import Loss
@@ -36,8 +38,9 @@ from clarinet.version import __version__
 
 
 def __getattr__(name: str) -> Any:
-    if name != "Profile":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from clarinet.backend.cl.profiler import Profile  # Importing pyopencl takes longer than the rest of Clarinet.
-
-    return Profile
+    """The names that need pyopencl, which takes longer to import than the rest of Clarinet."""
+    if name == "opencl":
+        return importlib.import_module("clarinet.opencl")
+    if name == "Profile":
+        return importlib.import_module("clarinet.backend.cl.profiler").Profile
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import optree
 
+from clarinet.callbacks.backup import BackupAndRestore
 from clarinet.callbacks.callback import HOOKS, Callback, History, Logs
 from clarinet.callbacks.progress import ProgbarLogger
 
@@ -30,6 +31,7 @@ class CallbackList:
         for kind, wanted in ((History, add_history), (ProgbarLogger, add_progbar)):
             if wanted and not self.find(kind):
                 self.callbacks.append(kind())
+        self.callbacks.sort(key=lambda x: isinstance(x, BackupAndRestore))  # Last, so that it saves what others did.
         for callback in self.callbacks:
             callback.set_params(params)
             if model is not None:

@@ -3,15 +3,17 @@
 import os
 from pathlib import Path
 
-from clarinet.callbacks.callback import Logs
+from clarinet.callbacks.callback import Logs, PeriodicCallback
 from clarinet.callbacks.monitor import MonitorCallback
 
 
-class ModelCheckpoint(MonitorCallback):
+class ModelCheckpoint(MonitorCallback, PeriodicCallback):
     """Saves after each epoch, or every `save_freq` steps; with `save_best_only`, only when `monitor` improves.
 
     `filepath` may name `{epoch}`, `{batch}` and any log, as in "model-{epoch:02d}-{val_loss:.2f}.keras".
     """
+
+    backed_up = ("best", *PeriodicCallback.backed_up)
 
     def __init__(
         self,
@@ -33,11 +35,8 @@ class ModelCheckpoint(MonitorCallback):
         self.save_best_only = save_best_only
         self.save_weights_only = save_weights_only
         self.save_freq = save_freq
-        self._epoch = self._unsaved_steps = 0
-        if isinstance(save_freq, int) and save_freq > 0:
-            vars(self)["on_train_batch_end"] = self._count_step  # Only then, since a batch hook slows `fit`.
-        elif save_freq != "epoch":
-            raise ValueError(f'`save_freq` is "epoch" or a number of steps, but got {save_freq!r}.')
+        self._epoch = 0
+        self._every(save_freq, "save_freq")
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         self._epoch = epoch
@@ -46,11 +45,8 @@ class ModelCheckpoint(MonitorCallback):
         if self.save_freq == "epoch":
             self._save(logs, epoch=epoch + 1)
 
-    def _count_step(self, batch: int, logs: Logs = None) -> None:
-        self._unsaved_steps += 1
-        if self._unsaved_steps == self.save_freq:
-            self._unsaved_steps = 0
-            self._save(logs, epoch=self._epoch + 1, batch=batch + 1)
+    def _on_period(self, batch: int, logs: Logs) -> None:
+        self._save(logs, epoch=self._epoch + 1, batch=batch + 1)
 
     def _save(self, logs: Logs, **position: int) -> None:
         if self.save_best_only and (current := self._current(logs)) is not None:

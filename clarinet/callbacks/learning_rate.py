@@ -44,6 +44,8 @@ class LearningRateScheduler(Callback):
 class ReduceLROnPlateau(MonitorCallback):
     """Multiplies the rate by `factor` after `patience` epochs without improvement, then rests for `cooldown` epochs."""
 
+    backed_up = ("best", "wait", "cooldown_counter")
+
     def __init__(
         self,
         monitor: str = "val_loss",

@@ -9,6 +9,41 @@ import numpy as np
 from clarinet.callbacks.callback import Callback, Logs
 
 
+class Meter:
+    """A bar, if it is `wanted` and a terminal or a notebook can show it, which ends as one line."""
+
+    def __init__(
+        self, title: str, total: int | None, wanted: bool, unit: str = "step", interval: float = 0.05, width: int = 0
+    ) -> None:
+        self.title, self.unit = title, unit
+        self.start, self.steps = time.perf_counter(), 0
+        self.bar: Any = None
+        if wanted and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+            from tqdm import tqdm
+
+            options: dict[str, Any] = {"unit": unit, "leave": False, "dynamic_ncols": True, "mininterval": interval}
+            options["bar_format"] = f"{{l_bar}}{{bar:{width}}}{{r_bar}}" if width and total else None
+            bar: Any = type("Bar", (tqdm,), {"monitor_interval": 0})  # tqdm's monitor is a thread that never ends.
+            self.bar = bar(desc=title, total=total, file=sys.stdout, miniters=1, **options)
+
+    def show(self, steps: int, logs: Logs) -> None:
+        self.steps = steps
+        if self.bar is not None:
+            self.bar.set_postfix_str(_described(logs), refresh=False)
+            self.bar.update(steps - self.bar.n)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+            self.bar = None
+
+    def finish(self, logs: Logs) -> None:
+        self.close()
+        seconds, unit = time.perf_counter() - self.start, self.unit
+        pace = f"{self.steps} {unit}s in {_duration(seconds)} ({_duration(seconds / max(self.steps, 1))}/{unit})"
+        print(" - ".join(filter(None, [self.title, pace, _described(logs)])), flush=True)
+
+
 class ProgbarLogger(Callback):
     """Prints a line for each epoch. In a terminal or a notebook, and unless `verbose` is 2, a bar comes before it.
 
@@ -16,25 +51,18 @@ class ProgbarLogger(Callback):
     """
 
     def __init__(self) -> None:
-        self._bar: Any = None
+        self._meter = Meter("", None, wanted=False)
         self._in_fit = False
-        self._start = 0.0
-        self._steps = 0
 
     @property
     def is_live(self) -> bool:
-        return self._bar is not None
+        return self._meter.bar is not None
 
     def show(self, steps: int, logs: Logs) -> None:
-        self._steps = steps
-        if self._bar is not None:
-            self._bar.set_postfix_str(_described(logs), refresh=False)
-            self._bar.update(steps - self._bar.n)
+        self._meter.show(steps, logs)
 
     def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-            self._bar = None
+        self._meter.close()
 
     def on_train_begin(self, logs: Logs = None) -> None:
         self._in_fit = True
@@ -46,7 +74,7 @@ class ProgbarLogger(Callback):
         self._begin(f"Epoch {epoch + 1}/{self.params['epochs']}")
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
-        self._end(logs)
+        self._meter.finish(logs)
 
     def on_test_begin(self, logs: Logs = None) -> None:
         if not self._in_fit:
@@ -54,28 +82,16 @@ class ProgbarLogger(Callback):
 
     def on_test_end(self, logs: Logs = None) -> None:
         if not self._in_fit:
-            self._end(logs)
+            self._meter.finish(logs)
 
     def on_predict_begin(self, logs: Logs = None) -> None:
         self._begin("Predict")
 
     def on_predict_end(self, logs: Logs = None) -> None:
-        self._end({})
+        self._meter.finish({})
 
     def _begin(self, title: str) -> None:
-        self._title, self._start, self._steps = title, time.perf_counter(), 0
-        if self.params["verbose"] in ("auto", 1) and (sys.stdout.isatty() or "ipykernel" in sys.modules):
-            from tqdm import tqdm
-
-            options: dict[str, Any] = {"unit": "step", "leave": False, "dynamic_ncols": True, "mininterval": 0.05}
-            bar: Any = type("Bar", (tqdm,), {"monitor_interval": 0})  # tqdm's monitor is a thread that never ends.
-            self._bar = bar(desc=title, total=self.params["steps"], file=sys.stdout, miniters=1, **options)
-
-    def _end(self, logs: Logs) -> None:
-        self.close()
-        seconds = time.perf_counter() - self._start
-        pace = f"{self._steps} steps in {_duration(seconds)} ({_duration(seconds / max(self._steps, 1))}/step)"
-        print(" - ".join(filter(None, [self._title, pace, _described(logs)])), flush=True)
+        self._meter = Meter(title, self.params["steps"], self.params["verbose"] in ("auto", 1))
 
 
 def _duration(seconds: float) -> str:

@@ -9,6 +9,8 @@ from clarinet.callbacks.monitor import MonitorCallback
 class EarlyStopping(MonitorCallback):
     """Stops after `patience` epochs in which `monitor` did not improve, or did not get past `baseline`."""
 
+    backed_up = ("best", "wait", "best_epoch", "best_weights", "stopped_epoch")
+
     def __init__(
         self,
         monitor: str = "val_loss",

@@ -12,6 +12,8 @@ class SwapEMAWeights(Callback):
     ModelCheckpoint that is listed after this callback saves them.
     """
 
+    backed_up = ("_swapped",)
+
     def __init__(self, swap_on_epoch: bool = False) -> None:
         self.swap_on_epoch = swap_on_epoch
         self._swapped = False

@@ -1,6 +1,8 @@
 """Gives a loop its batches, epoch by epoch: from arrays that stay on the device, or as a stream."""
 
+import collections
 import functools
+import itertools
 import math
 import sys
 import warnings
@@ -73,12 +75,22 @@ class Feed(ABC):
             self._start_pass()
         return self.position
 
-    def epoch(self) -> Runs:
-        wanted = self.position + self.limit if self.limit else sys.maxsize
-        with closing(self._runs(range(self.position, min(wanted, self.length or wanted)))) as runs:
-            for source, steps in runs:
-                self.position += steps
-                yield source, steps
+    def seek(self, position: int, finished: bool) -> Source:
+        """Starts a pass as if `position` batches of it, at least one, had been handed out. Returns the first."""
+        self.begin()
+        with closing(self._runs(range(1))) as runs:
+            first, _ = next(runs)
+        self.position, self.finished = position, finished
+        return first
+
+    def epoch(self, done: int = 0) -> Runs:
+        """The rest of an epoch of which `done` steps have run."""
+        wanted = self.position + self.limit - done if self.limit else sys.maxsize
+        if positions := range(self.position, min(wanted, self.length or wanted)):
+            with closing(self._runs(positions)) as runs:
+                for source, steps in runs:
+                    self.position += steps
+                    yield source, steps
         self.finished = self.position < wanted or self.position == self.length
         if self.position < wanted:
             if not self.position:
@@ -200,6 +212,12 @@ class IterableFeed(StreamFeed):
     def _start_pass(self) -> None:
         super()._start_pass()
         self.iterator = iter(self.iterable)
+
+    def seek(self, position: int, finished: bool) -> Source:
+        first = super().seek(position, finished)
+        if not finished:
+            collections.deque(itertools.islice(self.iterator, position - 1), maxlen=0)
+        return first
 
     def _next(self, position: int) -> _Prepared | None:
         return next(map(self._prepare, self.iterator), None)

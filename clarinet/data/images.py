@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clarinet import config
+from clarinet.extras import needed
 from clarinet.layers import arguments
 from clarinet.serialization import one_of
 
@@ -17,12 +18,8 @@ _INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "hamming", "box", "lanczos"
 
 
 def pillow() -> Any:
-    try:
-        import PIL.Image
-        import PIL.ImageOps
-    except ImportError:
-        raise ImportError('Image files need Pillow: pip install "clarinet[images]".') from None
-    return PIL
+    needed("PIL.ImageOps", "images")  # It imports PIL.Image.
+    return needed("PIL", "images")
 
 
 def load_img(

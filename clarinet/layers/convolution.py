@@ -53,7 +53,7 @@ class _Sliding(Spatial):
         if padding == "valid" and self._shrinks:
             self._check_fit(x, window)
         y = self._convolve(x, padding)
-        return self.activation(y if self.bias is None else y + self._along_channels(self.bias))
+        return activations.get(self.activation)(y if self.bias is None else y + self._along_channels(self.bias))
 
 
 class Conv(_Sliding):

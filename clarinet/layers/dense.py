@@ -50,7 +50,7 @@ class Dense(Layer):
 
     def call(self, inputs: Tensor) -> Any:
         y = ops.matmul(inputs, self.kernel)
-        return self.activation(y if self.bias is None else y + self.bias)
+        return activations.get(self.activation)(y if self.bias is None else y + self.bias)
 
 
 class EinsumDense(Layer):
@@ -123,4 +123,4 @@ class EinsumDense(Layer):
 
     def call(self, inputs: Tensor) -> Any:
         y = ops.einsum(self.equation, inputs, self.kernel)
-        return self.activation(y if self.bias is None else y + self.bias)
+        return activations.get(self.activation)(y if self.bias is None else y + self.bias)

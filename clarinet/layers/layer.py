@@ -149,6 +149,8 @@ class Layer(Owner, Configurable):
         self._adopted_variables()[weight] = trainable
         return weight
 
+    add_variable = add_weight
+
     def _plan_weight(self, role: str, initializer: Any, regularizer: Any = None, constraint: Any = None) -> None:
         """Sets the attributes `<role>_initializer`, `<role>_regularizer` and `<role>_constraint`."""
         setattr(self, f"{role}_initializer", initializers.get(initializer))

@@ -133,7 +133,7 @@ class Owner(Trainable):
         return [variable for metric in self.metrics for variable in metric.variables]
 
     def count_params(self) -> int:
-        if not self.built:
+        if not self.built and not self.weights:
             raise ValueError(f"{self} has no weights to count yet; call it on data, or call `build(input_shape)`.")
         return sum(math.prod(weight.shape) for weight in self.weights)
 

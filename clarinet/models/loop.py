@@ -5,10 +5,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from clarinet.backend import registry
 from clarinet.callbacks import CallbackList, ProgbarLogger, TerminateOnNaN
+from clarinet.core import Variable
+from clarinet.core.seeds import default_generator
 from clarinet.data import Feed, Source
 from clarinet.models.logs import LazyLogs, Logs, MetricReader, downloaded, flattened
 from clarinet.models.steps import Steps
@@ -50,6 +53,7 @@ class Loop:
         self.pace = Pace(callbacks.find(ProgbarLogger) if shown else None)
         self.watch = registry.current().watch()
         self.stop_flag = "stop_training" if mode == "train" else "stop_evaluating"
+        self._interrupted: tuple[dict[str, Any], Path] | None = None  # A backup from inside the next epoch.
 
     def epoch(self, number: int | None = None) -> Logs:
         """Runs an epoch and returns its logs."""
@@ -57,8 +61,10 @@ class Loop:
         self.step_logs: Logs | None = None
         self.steps.refresh()
         self.model.reset_metrics()
-        self.first = self.feed.begin(resume=self.mode == "train")
-        self.steps.cursors[self.mode].assign(self.first)
+        if self._interrupted:  # Loading again undoes what callbacks did at this epoch's second start.
+            self.done, self._interrupted = self._load(*self._interrupted), None
+        self.first = self.feed.begin(resume=self.mode == "train") - self.done
+        self.steps.cursors[self.mode].assign(self.first + self.done)
         self.pace.restart()
         try:
             self._run()
@@ -71,8 +77,41 @@ class Loop:
         self.pace.report(self.done, logs)
         return logs
 
+    def state(self, steps: int) -> dict[str, Any]:
+        """What the weights' file lacks for going on after `steps` steps of an epoch, or after the epoch if 0."""
+        return {
+            "steps": steps,
+            "position": self.first + self.done,
+            "finished": self.feed.finished,
+            "shuffle": [self.model.shuffle_seed, self.model.shuffle_count],
+            "stopped": self.model.stop_training,
+            "variables": [variable.numpy() for variable in self._unsaved_variables()],
+        }
+
+    def resume(self, state: dict[str, Any], weights: Path) -> None:
+        """Goes back to where `state` was taken."""
+        seed, count = state["shuffle"]
+        self.model.shuffle_seed, self.model.shuffle_count = seed, max(count - 1, 0)  # The same pass is drawn again.
+        source = self.feed.seek(state["position"], state["finished"])
+        # One step makes the weights, slots and metrics. What it does to them is overwritten.
+        self.steps.refresh()
+        self.steps.cursors[self.mode].assign(0)
+        self.steps.run(Steps.in_loop, self.mode, source, self.follows_batches)
+        if self._load(state, weights):
+            self._interrupted = state, weights
+
+    def _load(self, state: dict[str, Any], weights: Path) -> int:
+        self.model.load_weights(weights)
+        for variable, value in zip(self._unsaved_variables(), state["variables"], strict=True):
+            variable.assign(value)
+        self.model.stop_training = state["stopped"]
+        return int(state["steps"])
+
+    def _unsaved_variables(self) -> list[Variable]:
+        return [default_generator.state, *self.model.metrics_variables]
+
     def _run(self) -> None:
-        with closing(self.feed.epoch()) as runs:
+        with closing(self.feed.epoch(self.done)) as runs:
             for source, count in runs:
                 end = self.done + count
                 while self.done < end:

@@ -12,7 +12,7 @@ from clarinet import saving
 from clarinet.core import KerasTensor
 from clarinet.layers import Input, Layer, nests
 from clarinet.layers.frame import entered, running
-from clarinet.models import network_config, summary
+from clarinet.models import network_config, parts, summary
 from clarinet.models.inputs import conformed
 from clarinet.models.network import Network, is_input, name_of, owner_of, source_of
 from clarinet.models.trainer import Trainer
@@ -78,6 +78,11 @@ class Model(Trainer):
     @property
     def layers(self) -> list[Layer]:
         return self._sublayers()
+
+    def _parts(self) -> list[parts.Part]:
+        if self._network:
+            return parts.of_network(self._network.owners, self._network.calls)
+        return parts.of_layers(self.layers, chained=False)
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
         """The layer called `name`, or the one at `index` in `layers`."""

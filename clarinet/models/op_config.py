@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from clarinet import ops
-from clarinet.core import OPERATIONS, Call, is_symbolic
-from clarinet.serialization import deserialize_keras_object, serialize_keras_object, unknown_name
+from clarinet.core import OPERATIONS, Call, Kernel, is_symbolic
+from clarinet.serialization import deserialize_keras_object, get_registered_object, serialize_keras_object, unknown_name
 
 _PACKAGE = "keras.src.ops."
 
@@ -71,6 +71,8 @@ def _class_of(op: str) -> str:
 
 def write(call: Call, name: str) -> tuple[dict[str, Any], tuple[tuple[Any, ...], dict[str, Any]]]:
     """The entry for a call of an op, and the arguments of its node."""
+    if isinstance(call.operation, Kernel):
+        raise TypeError(f'A file holds no code, so call kernel "{call.operation.name}" from a layer of your own.')
     op, signature = call.operation.__name__, inspect.signature(call.operation)
     bound = signature.bind(*call.args, **call.kwargs)
     bound.apply_defaults()
@@ -92,13 +94,21 @@ def write(call: Call, name: str) -> tuple[dict[str, Any], tuple[tuple[Any, ...],
 
 
 def is_op(entry: dict[str, Any]) -> bool:
-    return str(entry.get("module")).startswith(_PACKAGE)
+    if "module" in entry:
+        return str(entry["module"]).startswith(_PACKAGE)
+    # Keras's `.h5` files name no modules, and `Add` is both an op and a layer. Only a layer is `trainable` or not.
+    name = entry["class_name"]
+    return "trainable" not in entry["config"] and name in _by_class() and not get_registered_object(name)
+
+
+def _by_class() -> dict[str, Callable[..., Any]]:
+    aliases = {name: op for name, op in vars(ops).items() if inspect.isfunction(op) and op in OPERATIONS.values()}
+    return {_class_of(name): op for name, op in (aliases | OPERATIONS).items()}
 
 
 def read(entry: dict[str, Any]) -> Callable[..., Any]:
     """The op as a function of its operands."""
-    aliases = {name: op for name, op in vars(ops).items() if inspect.isfunction(op) and op in OPERATIONS.values()}
-    known = {_class_of(name): op for name, op in (aliases | OPERATIONS).items()}
+    known = _by_class()
     if entry["class_name"] not in known:
         raise unknown_name("op", entry["class_name"], known)
     config = {key: value for key, value in deserialize_keras_object(entry["config"]).items() if key != "name"}

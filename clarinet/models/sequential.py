@@ -7,6 +7,7 @@ from clarinet.core import KerasTensor
 from clarinet.graph import dtypes
 from clarinet.layers import InputLayer, Layer, TextVectorization, nests
 from clarinet.layers.frame import building, running
+from clarinet.models import parts
 from clarinet.models.inputs import conformed
 from clarinet.models.model import Model
 from clarinet.models.network import is_input, source_of
@@ -36,7 +37,11 @@ class Sequential(Model):
     def _sublayers(self) -> list[Layer]:
         return list(dict.fromkeys([*self._stack, *super()._sublayers()]))
 
-    def add(self, layer: Any) -> None:
+    def _parts(self) -> list[parts.Part]:
+        return parts.of_layers(self.layers, chained=True)
+
+    def add(self, layer: Any, rebuild: bool = True) -> None:
+        """Appends a layer. Only that layer is built, so `rebuild`, which saves time in Keras, changes nothing."""
         if isinstance(layer, KerasTensor) and is_input(layer):
             layer = source_of(layer).operation
         if not isinstance(layer, Layer):
@@ -55,7 +60,7 @@ class Sequential(Model):
         self._stack += (layer,)
         self._settle()
 
-    def pop(self) -> Layer:
+    def pop(self, rebuild: bool = True) -> Layer:
         """Removes the last layer and returns it."""
         if not self._stack:
             raise ValueError(f"{self} has no layer to remove.")

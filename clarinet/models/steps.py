@@ -14,12 +14,13 @@ from clarinet.backend import Watch
 from clarinet.core import Function, Tensor, Variable, convert, evaluation
 from clarinet.data import Resident, Source
 from clarinet.graph import Shape
-from clarinet.layers import Layer
+from clarinet.mixed_precision import DTypePolicy
 from clarinet.models.logs import Logs, flattened
 from clarinet.optimizers import Optimizer
 
 # The loops' own state, which no step reads, and a flag whose every value has its own traces.
 _IGNORED = ("stop_training", "stop_evaluating", "stop_predicting", "shuffle_seed", "shuffle_count", "_trainable")
+_SETTINGS = (int, float, str, tuple, type(None), DTypePolicy, Variable, Optimizer)  # And layers and other callables.
 
 
 class _Snapshot:
@@ -30,7 +31,7 @@ class _Snapshot:
             (vars(layer), name)
             for layer in model._flatten_layers()
             for name, value in vars(layer).items()
-            if isinstance(value, int | float | tuple | Layer | Optimizer) and name not in _IGNORED
+            if (isinstance(value, _SETTINGS) or callable(value)) and name not in _IGNORED
         ]
         self.tables, self.names = zip(*places, strict=True)
         self.values = list(map(dict.get, self.tables, self.names))

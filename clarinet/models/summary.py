@@ -7,10 +7,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from clarinet.core import Call, Variable
+from clarinet.core import Variable
 from clarinet.graph import dtypes
-from clarinet.layers import Layer
-from clarinet.models.network import name_of, outputs_of, owner_of, source_of
+from clarinet.models.parts import Part
 
 Row = list[str]
 
@@ -19,14 +18,10 @@ _COUNT = "Parameters"
 
 def rows(model: Any, expand_nested: bool, show_trainable: bool, layer_range: Sequence[str] | None) -> list[Row]:
     """The heading, then a row for each layer. A model that branches also shows what each layer is called on."""
-    records = list(_records(model, _in_range(_owners(model), layer_range), expand_nested, ""))
+    records = list(_records(_in_range(model._parts(), layer_range), expand_nested, ""))
     columns = ["Layer", "Output shape", _COUNT]
     columns += ["Inputs"] * _branches(model) + ["Trainable"] * show_trainable
     return [columns, *([record[column] for column in columns] for record in records)]
-
-
-def _owners(model: Any) -> list[Any]:
-    return list(model._network.owners if model._network else model.layers)
 
 
 def _branches(model: Any) -> bool:
@@ -38,43 +33,29 @@ def _branches(model: Any) -> bool:
     )
 
 
-def _in_range(owners: list[Any], layer_range: Sequence[str] | None) -> list[Any]:
+def _in_range(parts: list[Part], layer_range: Sequence[str] | None) -> list[Part]:
     matches = []
     for pattern in layer_range or ():
-        found = [index for index, owner in enumerate(owners) if re.match(pattern, name_of(owner))]
+        found = [index for index, part in enumerate(parts) if re.match(pattern, part.name)]
         if not found:
             raise ValueError(f"`layer_range` has {pattern!r}, which matches no layer's name.")
         matches += found
-    return owners[min(matches) : max(matches) + 1] if matches else owners
+    return parts[min(matches) : max(matches) + 1] if matches else parts
 
 
-def _records(model: Any, owners: list[Any], expand_nested: bool, indent: str) -> Iterator[dict[str, str]]:
-    own_calls = set(model._network.calls) if model._network else None
-    for owner in owners:
-        is_layer = isinstance(owner, Layer)
-        calls: list[Call] = owner.inbound_calls if is_layer else [owner]
-        calls = [call for call in calls if own_calls is None or call in own_calls or not call.inputs]
-        weights = owner.weights if is_layer else []
-        kind = type(owner).__name__ if is_layer else owner.operation.__name__
+def _records(parts: list[Part], expand_nested: bool, indent: str) -> Iterator[dict[str, str]]:
+    for part in parts:
+        layer = part.layer
+        weights = layer.weights if layer else []
         yield {
-            "Layer": f"{indent}{name_of(owner)} ({kind})",
-            "Output shape": _output_shape(owner, calls),
-            _COUNT: f"{_count(weights):,}" if not is_layer or owner.built else "unbuilt",
-            "Inputs": ", ".join(name_of(owner_of(source_of(x))) for call in calls for x in call.inputs),
-            "Trainable": ("yes" if owner.trainable else "no") if weights else "",
+            "Layer": f"{indent}{part.name} ({part.kind})",
+            "Output shape": part.output_shape(),
+            _COUNT: f"{_count(weights):,}" if not layer or layer.built else "unbuilt",
+            "Inputs": ", ".join(part.sources),
+            "Trainable": ("yes" if layer.trainable else "no") if weights else "",
         }
-        if expand_nested and hasattr(owner, "_network"):
-            yield from _records(owner, _owners(owner), expand_nested, indent + "  ")
-
-
-def _output_shape(owner: Any, calls: list[Call]) -> str:
-    shapes = {", ".join(str(y.shape) for y in outputs_of(call)) for call in calls}
-    if not shapes and (config := owner.get_build_config()) and config.get("input_shape"):
-        try:
-            return str(owner.compute_output_shape(config["input_shape"]))
-        except (TypeError, ValueError):  # Its call takes more than that shape tells.
-            return "?"
-    return "multiple" if len(shapes) > 1 else next(iter(shapes), "?")
+        if expand_nested and hasattr(layer, "_parts"):
+            yield from _records(layer._parts(), expand_nested, indent + "  ")
 
 
 def table(cells: list[Row], line_length: int | None, positions: Sequence[float] | None) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clarinet.backend import registry
-from clarinet.callbacks import CallbackList, History, ProgbarLogger, SwapEMAWeights
+from clarinet.callbacks import BackupAndRestore, CallbackList, History, ProgbarLogger, SwapEMAWeights
 from clarinet.core import host_generator
 from clarinet.data import Feed, Table, Templates, is_stream, open_feed, unpack_x_y_sample_weight
 from clarinet.graph import dtypes
@@ -82,14 +82,16 @@ class Trainer(Compilable):
             training = Loop(self, "train", feed, hooks)
             validation = held_out and Loop(self, "test", held_out, hooks, shown=False)
             hooks.on_train_begin()
+            if (backup := hooks.find(BackupAndRestore)) and (resumed := backup.attach(training)):
+                initial_epoch, logs = resumed
             for epoch in range(initial_epoch, epochs):
+                if self.stop_training:
+                    break
                 hooks.on_epoch_begin(epoch)
                 logs = training.epoch(epoch)
                 if validation and epoch + 1 in validation_freq:
                     logs |= {f"val_{name}": value for name, value in self._run_test(validation, epoch).items()}
                 hooks.on_epoch_end(epoch, logs)
-                if self.stop_training:
-                    break
             if swapper := hooks.find(SwapEMAWeights):
                 swapper.restore()
             if self.optimizer and logs:

@@ -79,7 +79,7 @@ def load_weights(model: Any, filepath: Location, skip_mismatch: bool = False, by
 
 
 def _require_built(model: Any, action: str) -> None:
-    if not model.built:
+    if not model.built and not model.weights:  # A model with only a `train_step`, such as a GAN, is never called.
         raise ValueError(f"{model} has no weights to {action} yet; call it on data, or call `build(input_shape)`.")
 
 

@@ -29,5 +29,7 @@ from clarinet.serialization import (
     register_keras_serializable,
     serialize_keras_object,
 )
+from clarinet.utils.plotting import model_to_dot, plot_model
+from clarinet.utils.progbar import Progbar
 
 Sequence = PyDataset

@@ -143,7 +143,7 @@ def test_summary():
         ["b (InputLayer)", "(None, 3)", "0"],
         ["add (add)", "(None, 3)", "0", "a, b"],
         ["sequential (Sequential)", "(None, 400)", "3,200", "add", "yes"],
-        ["  dense (Dense)", "(None, 400)", "1,600", "input_layer", "yes"],
+        ["  dense (Dense)", "(None, 400)", "1,600", "yes"],
         ["  batch_normalization (BatchNormalization)", "(None, 400)", "1,600", "dense", "yes"],
         ["Total parameters: 3,200 (12.50 KiB)"],
         ["Trainable parameters: 2,400 (9.38 KiB)"],

@@ -51,6 +51,13 @@ def operations(keras):
     return keras.Model(x, keras.ops.concatenate([y[:, :2], keras.ops.sum(y, axis=1, keepdims=True)], 1)), normal(8, 4)
 
 
+def masked(keras):
+    """Keras writes the op that computes the mask as a part of the model."""
+    tokens = keras.Input((5,), dtype="int32")
+    x = keras.layers.GlobalAveragePooling1D()(keras.layers.Embedding(9, 3, mask_zero=True)(tokens))
+    return keras.Model(tokens, x), np.arange(40, dtype="int32").reshape(8, 5) % 9
+
+
 def sequences(keras):
     layers = keras.layers
     tokens = keras.Input((5,), dtype="int32")

@@ -13,6 +13,7 @@ from tests.saving.models import (
     convnet,
     frozen,
     functional_subclass,
+    masked,
     operations,
     other_weights,
     sequences,
@@ -22,7 +23,7 @@ from tests.saving.models import (
 pytestmark = pytest.mark.usefixtures("reference")
 
 # Keras cannot read these back from an .h5 file of its own.
-NOT_IN_H5 = {(operations, keras), (subclassed, keras), (subclassed, clarinet)}
+NOT_IN_H5 = {(subclassed, keras), (subclassed, clarinet)}
 
 
 def prepared(library, build):
@@ -41,7 +42,7 @@ def prepared(library, build):
 @pytest.mark.filterwarnings("error:.*(optimizer|not loaded|no layer for)")
 @pytest.mark.parametrize(("writer", "reader"), [(clarinet, keras), (keras, clarinet)], ids=["to_keras", "from_keras"])
 @pytest.mark.parametrize(
-    "build", [convnet, branches, frozen, operations, sequences, other_weights, functional_subclass, subclassed]
+    "build", [convnet, branches, frozen, operations, masked, sequences, other_weights, functional_subclass, subclassed]
 )
 def test_files_cross_over(tmp_path, build, writer, reader):
     model, x = prepared(writer, build)
