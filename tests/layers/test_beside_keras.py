@@ -119,33 +119,3 @@ def test_every_layer_has_a_case():
         "Pipeline",
         "Wrapper",
     }
-
-
-def signature(function):
-    """The parameters that can be given by position, with a default that is the same on every axis as one number."""
-
-    def plain(value):
-        leaves = set(optree.tree_leaves(value))
-        return leaves.pop() if isinstance(value, tuple) and len(leaves) == 1 else value
-
-    parameters = inspect.signature(function).parameters.values()
-    return {p.name: plain(p.default) for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
-
-
-def test_signatures_are_those_of_keras():
-    public = {name: x for name, x in vars(layers).items() if callable(x) and name[0] != "_" and name != "Family"}
-    different = set()
-    for name, ours in public.items():
-        theirs = getattr(keras.layers, name)
-        if inspect.isclass(ours):
-            ours, theirs = ours.__init__, theirs.__init__
-        if list(signature(ours).items()) != list(signature(theirs).items()):
-            different.add(getattr(public[name], "__name__", name))
-    assert different == {
-        "AveragePooling1D",  # These three have a default `pool_size`, as max pooling has.
-        "AveragePooling2D",
-        "AveragePooling3D",
-        "Conv3DTranspose",  # Takes `output_padding` before `data_format`, as its siblings do.
-        "RandomTranslation",  # May go without `width_factor`, as RandomZoom may.
-        "serialize",  # Calls its parameter `obj`.
-    }

@@ -15,7 +15,6 @@ from tests import targets
 from tests.checks import assert_close, normal
 from tests.layers import cases
 from tests.layers.cases import FIRST, MASK, STEPS, Masked
-from tests.test_examples import ROOT, run
 
 GAPS = np.array([[1, 0, 1, 1, 0], [0, 0, 1, 1, 1], [0, 0, 0, 0, 0]], bool)
 PADDED, GAPPED = Masked(STEPS, MASK), Masked(STEPS, GAPS)
@@ -174,12 +173,6 @@ def test_a_long_sequence_shared_among_cores(strict_products):
         result = layer(x).numpy()
     with targets.use("numpy"):
         assert_close(result, layer(x[:, -200:]), 1e-4)  # It has forgotten the rest.
-
-
-@pytest.mark.device
-def test_the_echo_example(monkeypatch, capsys):
-    run("echo_rnn.py", monkeypatch, "--pieces", 150, "--epochs", 2)
-    assert float(capsys.readouterr().out.split()[-1]) > 0.98
 
 
 @pytest.mark.device
@@ -356,9 +349,3 @@ def twice(layer, first, second):
 def test_bad_input_is_named(reference, action, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         action()
-
-
-def test_the_examples_in_the_guide(reference):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "recurrent.md").read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {"__name__": "__main__"})

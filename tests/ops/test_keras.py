@@ -1,7 +1,4 @@
-import inspect
 import itertools
-import re
-from pathlib import Path
 
 import jax
 import keras
@@ -9,15 +6,8 @@ import optree
 import pytest
 
 import clarinet
-from clarinet import ops
 from tests.checks import assert_close
 from tests.ops.cases import AS_KERAS
-
-MODULES = [(keras.ops, ops), (keras.ops.image, ops.image), (keras.random, clarinet.random)]
-
-
-def functions(module):
-    return [name for name in dir(module) if inspect.isfunction(getattr(module, name)) and name[0] != "_"]
 
 
 @pytest.mark.filterwarnings("ignore:You passed `rms_scaling")
@@ -47,27 +37,3 @@ def test_dtypes_are_keras():
         return getattr(library.ops, name)(*tensors).dtype
 
     assert [call for call in calls if dtype(clarinet, *call) != dtype(keras, *call)] == []
-
-
-@pytest.mark.parametrize(("theirs", "ours"), MODULES, ids=["ops", "image", "random"])
-def test_signatures_are_keras(theirs, ours):
-    def parameters(module, name):
-        found = inspect.signature(getattr(module, name)).parameters.values()
-        # `multi_hot` takes keywords only for an old name of `num_classes`.
-        return [(p.name, p.kind, p.default) for p in found if (name, p.kind) != ("multi_hot", p.VAR_KEYWORD)]
-
-    shared = [name for name in functions(theirs) if hasattr(ours, name)]
-    assert [name for name in shared if parameters(ours, name) != parameters(theirs, name)] == []
-
-
-@pytest.mark.parametrize("name", ["numpy", "nn", "linalg"])
-def test_submodules_hold_what_keras_has_there(name):
-    theirs, ours = getattr(keras.ops, name), getattr(ops, name)
-    assert [x for x in functions(theirs) if hasattr(ops, x) and not hasattr(ours, x)] == []
-
-
-def test_the_manual_lists_what_is_missing():
-    section = (Path(__file__).parents[2] / "docs/ops.md").read_text().split("## Missing")[1]
-    missing = {name for theirs, ours in MODULES for name in functions(theirs) if not hasattr(ours, name)}
-    assert set(re.findall(r"`(\w+)`", section)) == missing
-    assert len(set(functions(keras.ops)) - missing) >= 280

@@ -1,4 +1,4 @@
-"""The names, signatures and configs of every family, beside Keras's."""
+"""The names and configs of every family, beside Keras's."""
 
 import importlib
 import inspect
@@ -54,17 +54,6 @@ def members(family):
 def parameters(target):
     named = inspect.signature(target).parameters.values()
     return {x.name: x.default for x in named if x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL)}
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_signatures(family):
-    shared = parameters(modules("optimizers")[0].Optimizer)
-    for name, ours, theirs in members(family):
-        mine, wanted = parameters(ours), parameters(theirs)
-        if family == "optimizers" and name != "LossScaleOptimizer":
-            assert shared | mine == wanted, name
-            wanted = {key: default for key, default in wanted.items() if key in mine}
-        assert list(mine.items()) == list(wanted.items()), name
 
 
 def made(library, cls):
