@@ -3,12 +3,12 @@
 import argparse
 
 from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
 
 import clarinet as keras
 from clarinet import layers
 
 BATCH_SIZE = 25
-FEW = 100
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--epochs", type=int, default=20, help="in each of the three stages (default: %(default)s)")
@@ -20,6 +20,7 @@ digits = load_digits()
 images, is_low = digits.images / 16, digits.target < 5
 x_low, y_low = images[is_low][:900], digits.target[is_low][:900]
 x_high, y_high = images[~is_low], digits.target[~is_low] - 5
+x_few, x_test, y_few, y_test = train_test_split(x_high, y_high, train_size=100, random_state=0)
 
 
 def train(model, rate, x, y):
@@ -28,7 +29,7 @@ def train(model, rate, x, y):
 
 
 def report(stage):
-    loss, accuracy = model.evaluate(x_high[FEW:], y_high[FEW:], batch_size=len(x_high), verbose=0)
+    loss, accuracy = model.evaluate(x_test, y_test, batch_size=len(x_test), verbose=0)
     print(f"Loss and accuracy on new pictures, {stage}: {loss:.3f} {accuracy:.3f}")
 
 
@@ -40,9 +41,9 @@ train(keras.Sequential([base, layers.Dense(5, activation="softmax")]), 0.003, x_
 # A new head learns alone at first, since its early gradients would undo what the base knows.
 base.trainable = False
 model = keras.Sequential([base, layers.Dense(5, activation="softmax")])
-train(model, 0.01, x_high[:FEW], y_high[:FEW])
+train(model, 0.01, x_few, y_few)
 report("with the base frozen")
 
 base.trainable = True
-train(model, 0.001, x_high[:FEW], y_high[:FEW])
+train(model, 0.003, x_few, y_few)
 report("after fine-tuning")

@@ -32,17 +32,28 @@ class CallbackList:
             if wanted and not self.find(kind):
                 self.callbacks.append(kind())
         self.callbacks.sort(key=lambda x: isinstance(x, BackupAndRestore))  # Last, so that it saves what others did.
+        self.set_params(params)
+        if model is not None:
+            self.set_model(model)
+
+    def append(self, callback: Callback) -> None:
+        self.callbacks.append(callback)
+
+    def set_params(self, params: dict[str, Any]) -> None:
         for callback in self.callbacks:
             callback.set_params(params)
-            if model is not None:
-                callback.set_model(model)
+
+    def set_model(self, model: Any) -> None:
+        for callback in self.callbacks:
+            callback.set_model(model)
 
     def __getattr__(self, hook: str) -> Callable[..., None]:
         if hook not in HOOKS:
             raise AttributeError(f"A CallbackList has no attribute {hook!r}.")
         is_numbered = "epoch" in hook or "batch" in hook
 
-        def call(*args: Any, logs: Logs = None) -> None:
+        def call(*args: Any, logs: Logs = None, **number: int) -> None:
+            args = (*args, *number.values())  # The `epoch` or the `batch`.
             if len(args) == is_numbered:
                 args = (*args, {} if logs is None else logs)
             for callback in self.callbacks:

@@ -7,5 +7,6 @@ from clarinet.data.feeds import Feed, Given, Resident, Runs, Source, TableFeed, 
 from clarinet.data.folders import image_dataset_from_directory, text_dataset_from_directory
 from clarinet.data.images import array_to_img, img_to_array, load_img, save_img
 from clarinet.data.py_dataset import PyDataset
+from clarinet.data.splitting import split_dataset
 from clarinet.data.table import Table, is_stream
 from clarinet.data.timeseries import timeseries_dataset_from_array

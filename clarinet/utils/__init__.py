@@ -11,6 +11,7 @@ from clarinet.data import (
     pack_x_y_sample_weight,
     pad_sequences,
     save_img,
+    split_dataset,
     text_dataset_from_directory,
     timeseries_dataset_from_array,
     to_categorical,

@@ -151,3 +151,14 @@ def test_a_terminal_gets_a_bar_that_changes_no_result(capsys, monkeypatch):
     assert_close(run(1), run(0), 0)
     assert re.search(r"\rEpoch 1/2: +0%.* 0/20", capsys.readouterr().out)
     assert threading.active_count() == threads
+
+
+def test_a_list_that_a_loop_of_ones_own_drives():
+    hooks, model = callbacks.CallbackList(), SimpleNamespace()
+    hooks.append(callbacks.History())
+    hooks.set_model(model)
+    hooks.set_params({"epochs": 2})
+    hooks.on_epoch_end(0, {"loss": 2.0})
+    hooks.on_epoch_end(epoch=1, logs={"loss": 1.0})
+    assert (model.history.epoch, model.history.history) == ([0, 1], {"loss": [2.0, 1.0]})
+    assert model.history.params == {"epochs": 2}
