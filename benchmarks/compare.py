@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 import workloads
@@ -30,6 +31,18 @@ def run(script, *arguments, **variables):
     return figures
 
 
+@contextmanager
+def empty_caches():
+    """The variables under which a process finds no compiled kernel."""
+    with tempfile.TemporaryDirectory() as cache:
+        yield dict.fromkeys(["CLARINET_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], cache)
+
+
+def print_table(headings, rows):
+    for cells in [headings, ["---"] * len(headings), *rows]:
+        print(f"| {' | '.join(cells)} |")
+
+
 def keras_setups(name, gpu):
     """(backend, arguments) for each way of running Keras that wins somewhere."""
     grouped = ["--steps-per-execution", "256" if gpu and name == "tabular" else "32"]
@@ -45,8 +58,7 @@ def measure(name, gpu, rounds):
     where = ["--gpu"] * gpu
     results = defaultdict(list)
     for _ in range(rounds):
-        with tempfile.TemporaryDirectory() as cache:
-            caches = dict.fromkeys(["CLARINET_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], cache)
+        with empty_caches() as caches:
             results["cold"].append(run("measure.py", "clarinet", name, *where, **caches))
             results["clarinet"].append(run("measure.py", "clarinet", name, *where, **caches))
         for backend, arguments in keras_setups(name, gpu):
@@ -105,8 +117,7 @@ def main():
     args = parser.parse_args()
     names = args.names or [name for name, work in workloads.WORKLOADS.items() if args.gpu or work.cpu_steps]
     table = {name: measure(name, args.gpu, args.rounds) for name in names}
-    for cells in [HEADINGS, ["---"] * len(HEADINGS), *(row(name, best) for name, best in table.items())]:
-        print(f"| {' | '.join(cells)} |")
+    print_table(HEADINGS, [row(name, best) for name, best in table.items()])
     print(f"\nGeometric mean of the speed-ups: {statistics.geometric_mean(map(speed_up, table.values())):.2f}×")
 
 
