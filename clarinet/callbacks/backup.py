@@ -55,7 +55,7 @@ class BackupAndRestore(PeriodicCallback):
         self._save(epoch + 1, 0, logs)
 
     def _on_period(self, batch: int, logs: Logs) -> None:
-        self._save(self._loop.number, batch + 1, dict(logs))  # Reading the logs raises if a step has failed.
+        self._save(self._loop.number, batch + 1, {})
 
     def on_train_end(self, logs: Logs = None) -> None:
         if self.delete_checkpoint:

@@ -81,6 +81,7 @@ class Loop:
         """What the weights' file lacks for going on after `steps` steps of an epoch, or after the epoch if 0."""
         return {
             "steps": steps,
+            "logs": self._checked(self.step_logs) if steps else None,  # The epoch's too, if no step is left.
             "position": self.first + self.done,
             "finished": self.feed.finished,
             "shuffle": [self.model.shuffle_seed, self.model.shuffle_count],
@@ -104,7 +105,7 @@ class Loop:
         self.model.load_weights(weights)
         for variable, value in zip(self._unsaved_variables(), state["variables"], strict=True):
             variable.assign(value)
-        self.model.stop_training = state["stopped"]
+        self.model.stop_training, self.step_logs = state["stopped"], state["logs"]
         return int(state["steps"])
 
     def _unsaved_variables(self) -> list[Variable]:

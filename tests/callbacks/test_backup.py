@@ -26,6 +26,10 @@ class Noisy(clarinet.Model):
     def call(self, x):
         return self.stack(x + 0.1 * clarinet.random.normal(x.shape))
 
+    def train_step(self, data):
+        logs = super().train_step(data)
+        return logs | {"not_a_metric": 2 * logs["loss"]}
+
 
 class Batches(clarinet.utils.PyDataset):
     def __len__(self):
