@@ -107,6 +107,8 @@ CONVOLUTIONS = [
     ((1, 7, 7, 200), (3, 3), (1, 1), (1, 1), ((1, 1), (1, 1)), 136, 1),
     ((9, 13, 15, 44), (3, 3), (1, 1), (1, 1), ((0, 0), (2, 1)), 40, 1),
     ((40, 8, 8, 144), (3, 3), (1, 1), (1, 1), ((1, 1), (1, 1)), 16, 1),
+    ((70, 19, 21, 16), (3, 3), (1, 1), (1, 2), ((1, 1), (2, 0)), 12, 1),
+    ((90, 300, 32), (4,), (1,), (1,), ((3, 0),), 32, 1),
     ((2, 2, 2, 37), (3, 3), (1, 1), (1, 1), ((1, 1), (1, 1)), 5, 1),
     ((2, 9, 8, 12), (3, 2), (2, 1), (1, 1), ((1, 1), (0, 1)), 18, 3),
     ((2, 10, 9, 32), (3, 3), (2, 2), (1, 1), ((0, 1), (1, 1)), 32, 32),
@@ -131,6 +133,22 @@ def test_convolution_passes(form, image, size, strides, dilation, padding, filte
         ]
 
     assert_close(run(form, build, [x, kernel, upstream]), convolve(x, kernel, upstream, sliding))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_half_convolutions(form, dtype):
+    sliding, half = Window((3, 3), (1, 1), (1, 1), ((1, 1), (1, 1))), graph.dtypes.NUMPY[dtype]
+    x, kernel, upstream = (
+        np.sign(normal(48, 20, 20, 32)),
+        np.sign(normal(3, 3, 32, 32)),
+        normal(48, 20, 20, 32, seed=1) > 3,
+    )
+
+    def build(x, kernel, upstream):
+        return [graph.conv(x, kernel, sliding), graph.conv_filter_gradient(x, upstream, sliding, 1)]
+
+    results = run(form, build, [value.astype(half) for value in (x, kernel, upstream)])
+    assert_close(results, convolve(x, kernel, upstream.astype("float64"), sliding)[::2], 0)
 
 
 @pytest.mark.parametrize("channels", [16, 20])

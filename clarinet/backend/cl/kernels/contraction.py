@@ -41,7 +41,7 @@ class Product(Contraction):
         super().__init__(hardware, node)
         self.a, self.b = node.inputs
         self.splits, self.batch, self.m, self.n = node.shape
-        self.k = self.a.shape[-1]
+        self.k = self.b.shape[-2]
         self.flops = 2 * math.prod(node.shape[1:]) * self.k
 
     def can_reduce(self, node: Node) -> bool:

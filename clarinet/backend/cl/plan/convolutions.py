@@ -6,6 +6,7 @@ from clarinet import graph
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.cpu import conv as direct
 from clarinet.backend.cl.kernels.cpu import winograd
+from clarinet.backend.cl.kernels.gpu import patches, tiles
 from clarinet.backend.cl.kernels.scalars import HALVES
 from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
 from clarinet.graph import Node, Shape, Window
@@ -34,6 +35,8 @@ def lower_conv(node: Node, hardware: Hardware) -> Node:
             return Node(
                 "direct_conv", [image, kernel if laid_out else copy(panels)], node.shape, node.dtype, sliding=sliding
             )
+    if groups == 1 and (staged := _in_patches(node, hardware)):
+        return staged
     if groups == 1 and (wider := _whole_vectors(x, hardware)):
         kernel = copy(pad_axis(kernel, kernel.ndim - 2, 0, wider.shape[-1] - x.shape[-1]))
         return graph.conv(wider, kernel, node.params["sliding"])
@@ -57,10 +60,38 @@ def lower_filter_gradient(node: Node, hardware: Hardware) -> Node:
             return summed(
                 node, shares("direct_filter_gradient", banded.runs, node.shape, share_dtype(node, banded.runs))
             )
+    if node.params["groups"] == 1 and (staged := _in_patches(node, hardware)):
+        return staged
     if node.params["groups"] == 1 and (wider := _whole_vectors(node.inputs[0], hardware)):
         padded = graph.conv_filter_gradient(wider, node.inputs[1], **node.params)
         return graph.narrow(padded, node.ndim - 2, range(node.shape[-2]))
     return expand(node)
+
+
+def _in_patches(node: Node, hardware: Hardware) -> Node | None:
+    """A convolution or a filter gradient on tensor cores with its input staged for all taps, where that is quicker."""
+    sliding: Window = node.params["sliding"]
+    (x, other), rank, taps = node.inputs, len(sliding.size), math.prod(sliding.size)
+    if not tiles.on_tensor_cores(hardware, node.dtype) or rank > 2 or taps == 1 or max(sliding.strides) > 1:
+        return None
+    padded, positions = graph.pad(x, [(0, 0), *sliding.padding, (0, 0)]), sliding.positions(x.shape[1:-1])
+    shapes = positions, padded.shape[1:-1], sliding.size, sliding.dilation
+    geometry = patches.Geometry(*((1,) * (2 - rank) + shape for shape in shapes))
+    pixels, channels, filters = x.shape[0] * math.prod(positions), x.shape[-1], node.shape[-1]
+    gradient = node.op == "conv_filter_gradient"
+    if not (choice := patches.best_tile(hardware, geometry, node.dtype, pixels, channels, filters, gradient)):
+        return None
+    (tile, splits), cells = choice, graph.reshape(padded, (padded.size // channels, channels))
+    if gradient:
+        op, b, shape = "patch_filter_gradient", graph.reshape(other, (pixels, filters)), (taps * channels, filters)
+    else:
+        b = graph.transpose(
+            graph.reshape(other, (taps, channels * taps // tile.k, tile.k // taps, filters)), (1, 0, 2, 3)
+        )
+        op, b, shape = "patch_conv", graph.reshape(b, (taps * channels, filters)), (pixels, filters)
+    return summed(
+        node, Node(op, [cells, b], (splits, 1, *shape), share_dtype(node, splits), tile=tile, geometry=geometry)
+    )
 
 
 def _planar(node: Node, hardware: Hardware, groups: int) -> tuple[list[Node], Window] | None:

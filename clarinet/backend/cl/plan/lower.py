@@ -12,6 +12,7 @@ from clarinet.backend.cl.kernels.cpu import gemm as cpu_gemm
 from clarinet.backend.cl.kernels.cpu import winograd
 from clarinet.backend.cl.kernels.custom import Custom
 from clarinet.backend.cl.kernels.gpu import gemm as gpu_gemm
+from clarinet.backend.cl.kernels.gpu import patches, tiles
 from clarinet.backend.cl.kernels.scalars import HALVES
 from clarinet.backend.cl.plan.convolutions import lower_conv, lower_filter_gradient
 from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
@@ -33,6 +34,8 @@ def families(hardware: Hardware) -> dict[str, Callable[[Hardware, Node], Body]]:
         "direct_filter_gradient": cpu_conv.FilterGradient,
         "winograd_conv": winograd.Conv,
         "winograd_filter_gradient": winograd.FilterGradient,
+        "patch_conv": patches.Conv,
+        "patch_filter_gradient": patches.FilterGradient,
         "scatter": ordered.Scatter,
         "running_sum": ordered.Cumsum,
         "merge": ordered.Merge,
@@ -105,8 +108,11 @@ def _matmul(node: Node, hardware: Hardware) -> Node:
             graph.broadcast(graph.reshape(b, (batch, 1, k, n)), full),
         )
         return graph.reshape(graph.cast(graph.reduce(a * b, "add", [2]), node.dtype), node.shape)
-    splits = (cpu_gemm if hardware.cpu else gpu_gemm).Gemm.splits_for(hardware, node.dtype, batch, m, n, k)
-    return summed(node, Node("gemm", node.inputs, (splits, batch, m, n), share_dtype(node, splits)))
+    if hardware.cpu:
+        splits = cpu_gemm.Gemm.splits_for(hardware, batch, m, n, k)
+        return summed(node, Node("gemm", node.inputs, (splits, batch, m, n), share_dtype(node, splits)))
+    tile, splits = tiles.choose(hardware, node.dtype, batch, m, n, k)
+    return summed(node, Node("gemm", node.inputs, (splits, batch, m, n), share_dtype(node, splits), tile=tile))
 
 
 def _cumsum(node: Node, hardware: Hardware) -> Node:

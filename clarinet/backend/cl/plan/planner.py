@@ -85,7 +85,7 @@ def _transposes(nodes: Sequence[Node], hardware: Hardware) -> dict[Node, Body]:
     """The transposes that get a body. A product reads its operands either way round, and needs none."""
     multiplied: set[Node] = set()
     for node in reversed(nodes):
-        if node.op == "gemm" or (node in multiplied and transparent(node)):
+        if node.op in ("gemm", "patch_conv") or (node in multiplied and transparent(node)):
             multiplied.update(node.inputs)
     bodies = [Transpose(hardware, node) for node in nodes if node.op == "transpose" and node not in multiplied]
     return {body.anchor: body for body in bodies if body.pays}

@@ -50,7 +50,7 @@ class Gemm(Product):
         self.reuse = (self.column_blocks, ceil_div(self.m, self.block) if self.resumes else self.parts)
 
     @staticmethod
-    def splits_for(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -> int:
+    def splits_for(hardware: Hardware, batch: int, m: int, n: int, k: int) -> int:
         """Long sums are cut up when the result alone has too few tiles, as a filter's gradient has."""
         tiles = batch * ceil_div(m, 256) * ceil_div(n, 16 * hardware.width)
         return max(min(registers.tile_count(hardware, 2 * batch * m * n * k) // tiles, k // 1024), 1)

@@ -5,7 +5,7 @@
     shape, threads, width = kernel.tile, kernel.hardware.threads, kernel.width
     inner = tensor if shape.tensor_cores else portable
     scalar = scalars.held(kernel.dtype)
-    for name, value in dict(rows=kernel.m, depth=kernel.k, run=kernel.run, parts=kernel.parts, matrices=kernel.batch).items():
+    for name, value in kernel.counts.items():
         emit.count(name, value)
     across = shape.n // width
     turns = threads // across
@@ -52,7 +52,7 @@ ${inner.begin()}\
 ## Loads run `lead` steps ahead of the products, into a ring of stages.
 int filling = 0;
 KEEP_ROLLED for (index_t k0 = first_k; k0 < end_k + ${lead * shape.k}; k0 += ${shape.k}) {
-const bool primed = k0 >= first_k + ${lead * shape.k};
+const index_t ready_k = k0 - ${lead * shape.k};
 const int ready = filling == ${kernel.stages - 1} ? 0 : filling + 1;
 % if copies:
 ${tensor.wait(lead - 1)}\
@@ -62,9 +62,7 @@ if (k0 < end_k) {
 ${stage("filling")}\
 % for operand in kernel.operands:
 <%call expr="each_vector(operand)">\
-const bool inside = first_${operand.name} + i < end_${operand.name} && k0 + j < end_k;
-const index_t x = (count_t)(first_${operand.name} + i) / ${1 if operand.along_k else operand.width};
-const index_t step = (count_t)k0 / ${shape.k}, k = (count_t)j / ${operand.width if operand.along_k else 1};
+${operand.locating}
 % if operand.copied:
 <% target = f"{operand.name} + {operand.at('i', 'j')}" %>\
 ${emit.address(operand.node, operand.index, lambda source, tests: capture(tensor.copy, target, source, " && ".join(["inside", *tests]), bool(tests)))}
@@ -78,7 +76,7 @@ if (inside) ${emit.read(operand.node, operand.index, f"next_{operand.name}[turn]
 % if copies:
 ${tensor.commit()}\
 % endif
-if (primed) {
+if (ready_k >= first_k) {
 ${stage("ready")}\
 ${inner.multiply()}\
 }

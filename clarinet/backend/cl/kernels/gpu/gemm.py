@@ -7,7 +7,7 @@ from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import ceil_div
 from clarinet.backend.cl.kernels.contraction import Product
 from clarinet.backend.cl.kernels.emitter import Emitter
-from clarinet.backend.cl.kernels.gpu.tiles import Tile, choose
+from clarinet.backend.cl.kernels.gpu.tiles import Tile
 from clarinet.backend.cl.kernels.index import Index, lanes, variable
 from clarinet.graph import Node, dtypes
 
@@ -18,7 +18,8 @@ class Operand:
 
     name: str
     node: Node
-    index: Index  # Of the vector at `x` and at `k` in `step`, each counted in vectors if the vectors lie that way.
+    index: Index
+    locating: str  # C that declares the variables of `index`, and whether it is `inside`, for place (`i`, `j`).
     extent: int
     depth: int
     width: int
@@ -26,6 +27,7 @@ class Operand:
     k_major: bool  # and its rows in local memory.
     pitch: int
     copied: bool  # It is a view of memory, which the device can copy without passing through registers.
+    place: Callable[[str, str], tuple[str, str]] = lambda x, k: (x, k)  # Where the tile's element (x, k) is staged.
 
     @property
     def size(self) -> int:
@@ -33,7 +35,7 @@ class Operand:
 
     def at(self, x: object, k: object) -> str:
         """Its place in local memory."""
-        return f"({x}) * {self.pitch} + {k}" if self.k_major else f"({k}) * {self.pitch} + {x}"
+        return f"({x}) * {self.pitch} + ({k})" if self.k_major else f"({k}) * {self.pitch} + ({x})"
 
 
 class Gemm(Product):
@@ -47,33 +49,28 @@ class Gemm(Product):
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node)
-        self.tile: Tile = choose(hardware, self.a.dtype, self.batch, self.m, self.n, self.k)[0]
+        self.tile: Tile = node.params["tile"]
         self.parts, self.panels = ceil_div(self.m, self.tile.m), ceil_div(self.n, self.tile.n)
         self.tiles = self.splits * self.batch * self.parts * self.panels
         self.run = ceil_div(self.k, self.splits * self.tile.k) * self.tile.k
         # An operand that is computed cannot be copied ahead, which tensor cores need to stay busy.
         weight = 3 if self.tile.tensor_cores else 1
         self.reuse = (weight * self.panels, weight * self.parts)
-
-    @staticmethod
-    def splits_for(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -> int:
-        return choose(hardware, dtype, batch, m, n, k)[1]
+        self.counts = {"rows": self.m, "depth": self.k, "run": self.run, "parts": self.parts, "matrices": self.batch}
 
     def prepare(self, kept: Container[Node]) -> None:
         tile, hardware = self.tile, self.hardware
         self.staged = self.a.dtype if tile.tensor_cores else self.dtype  # The operands' dtype in local memory.
         self.staged_bytes = dtypes.itemsize(self.staged)
-        self.operands = [
-            self._operand(kept, "a", self.a, self.a_index, self.m, tile.m),
-            self._operand(kept, "b", self.b, self.b_index, self.n, tile.n),
-        ]
+        self.operands = [self.a_operand(kept), self._matrix(kept, "b", self.b, self.b_index, self.n, tile.n)]
         self.stage_size = sum(operand.size for operand in self.operands)
         stage_bytes = self.stage_size * self.staged_bytes
         # Many small tiles do better with more groups on a core than with deeper pipelines.
         crowded = tile.tensor_cores and tile.m * tile.n <= 4096 and self.tiles > 2 * hardware.cores
         room = max(hardware.local_bytes // 2, 2 * stage_bytes) if crowded else hardware.local_bytes
         deepest = 4 if any(operand.copied for operand in self.operands) else 2
-        self.stages = min(min(room, hardware.local_bytes) // stage_bytes, deepest, self.run // tile.k + 1)
+        self.stages = min(min(room, hardware.local_bytes) // stage_bytes, deepest, self.run // tile.k)
+        assert self.stages > 1 or deepest == 2 or self.run == tile.k, "A copy must not land in the stage in use."
         self.width = 4 if self.n % 4 == 0 else 1
         self.result_pitch = tile.n + (8 if tile.tensor_cores else 0)
         row_bytes = tile.slices * self.result_pitch * self.itemsize
@@ -83,7 +80,10 @@ class Gemm(Product):
         needs = self.stages * stage_bytes, self.rows_per_pass * row_bytes, self.scratch_for_sums(self.width)
         self.local_bytes = max(needs)
 
-    def _operand(
+    def a_operand(self, kept: Container[Node]) -> Operand:
+        return self._matrix(kept, "a", self.a, self.a_index, self.m, self.tile.m)
+
+    def _matrix(
         self, kept: Container[Node], name: str, node: Node, at: Callable[[Index, Index], Index], total: int, extent: int
     ) -> Operand:
         tile = self.tile
@@ -100,8 +100,28 @@ class Gemm(Product):
         k = variable("step", ceil_div(self.k, tile.k)) * (tile.k // k_unit) + variable("k", tile.k // k_unit)
         k, x = k.within(self.k // k_unit) * k_unit, variable("x", total // x_unit) * x_unit
         index = at(x, k + lanes(width, width)) if along_k else at(x + lanes(width, width), k)
-        copied = tile.tensor_cores and width == full and Emitter(kept).block().address(node, index) is not None
-        k_major = along_k and tile.tensor_cores
+        locating = (
+            f"const bool inside = first_{name} + i < end_{name} && k0 + j < end_k; "
+            f"const index_t x = (count_t)(first_{name} + i) / {x_unit}, k = (count_t)j / {k_unit}; "
+            f"const index_t step = (count_t)k0 / {tile.k};"
+        )
+        return self.staging(kept, name, node, index, locating, extent, tile.k, width, along_k)
+
+    def staging(
+        self,
+        kept: Container[Node],
+        name: str,
+        node: Node,
+        index: Index,
+        locating: str,
+        extent: int,
+        depth: int,
+        width: int,
+        along_k: bool,
+    ) -> Operand:
+        tensor_cores, full = self.tile.tensor_cores, 16 // self.staged_bytes
+        copied = tensor_cores and width == full and Emitter(kept).block().address(node, index) is not None
+        k_major = along_k and tensor_cores
         # Rows are padded so that a warp's accesses fall in different banks.
-        pitch = tile.k + full if k_major else extent + (8 if tile.tensor_cores else 4)
-        return Operand(name, node, index, extent, tile.k, width, along_k, k_major, pitch, copied)
+        pitch = depth + full if k_major else extent + (8 if tensor_cores else 4)
+        return Operand(name, node, index, locating, extent, depth, width, along_k, k_major, pitch, copied)

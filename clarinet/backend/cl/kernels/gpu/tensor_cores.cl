@@ -28,14 +28,14 @@ asm volatile("cp.async.${"ca" if cached else "cg"}.shared.global [%0], [%1], 16,
 <%
     k_bit, half = 3 - x_bit, 16 // kernel.staged_bytes
     x, k = f"{first} + (thread / 8 & {x_bit}) * {8 // x_bit}", f"k + (thread / 8 & {k_bit}) * {half // k_bit}"
-    at = operand.at(f"{x} + thread % 8", k) if operand.k_major else operand.at(x, f"{k} + thread % 8")
+    at = operand.at(*(operand.place(f"{x} + thread % 8", k) if operand.k_major else operand.place(x, f"{k} + thread % 8")))
 %>\
 % if operand.k_major or kernel.staged_bytes == 2:
 asm volatile("ldmatrix.sync.aligned.m8n8.x4${"" if operand.k_major else ".trans"}.shared.b16 {%0, %1, %2, %3}, [%4];"
     : ${", ".join(f'"=r"({target}[{n}])' for n in range(4))} : "r"((uint)(ulong)(${operand.name} + ${at})) : "memory");
 % else:
 % for n in range(4):
-${target}[${n}] = as_uint(${operand.name}[${operand.at(f"{first} + quad + {8 * bool(n & x_bit)}", f"k + member + {4 * bool(n & k_bit)}")}]);
+${target}[${n}] = as_uint(${operand.name}[${operand.at(*operand.place(f"{first} + quad + {8 * bool(n & x_bit)}", f"k + member + {4 * bool(n & k_bit)}"))}]);
 % endfor
 % endif
 </%def>
@@ -47,18 +47,17 @@ ${target}[${n}] = as_uint(${operand.name}[${operand.at(f"{first} + quad + {8 * b
 %>\
 UNROLL for (int step = 0; step < ${shape.k // shape.slices // depth}; step++) {
 const int k = (step * ${shape.slices} + own_slice) * ${depth};
-uint left[${shape.rows // 16}][4], right[${shape.columns // 16}][4];
-UNROLL for (int r = 0; r < ${shape.rows // 16}; r++) {
-${fragment(a, "left[r]", "own_row + r * 16", 1)}\
-}
+uint left[4], right[${shape.columns // 16}][4];
 UNROLL for (int v = 0; v < ${shape.columns // 16}; v++) {
 ${fragment(b, "right[v]", "own_column + v * 16", 2)}\
 }
-UNROLL for (int r = 0; r < ${shape.rows // 16}; r++)
+UNROLL for (int r = 0; r < ${shape.rows // 16}; r++) {
+${fragment(a, "left", "own_row + r * 16", 1)}\
 UNROLL for (int v = 0; v < ${shape.columns // 8}; v++)
 asm volatile("mma.sync.aligned.m16n8k${depth}.row.col.f32.${kind}.${kind}.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
     : ${", ".join(f'"+f"(c[r][v][{n}])' for n in range(4))}
-    : ${", ".join(f'"r"(left[r][{n}])' for n in range(4))}, "r"(right[v / 2][v % 2 * 2]), "r"(right[v / 2][v % 2 * 2 + 1]));
+    : ${", ".join(f'"r"(left[{n}])' for n in range(4))}, "r"(right[v / 2][v % 2 * 2]), "r"(right[v / 2][v % 2 * 2 + 1]));
+}
 }
 </%def>
 

@@ -70,7 +70,7 @@ _TENSOR = [
 
 
 def candidates(hardware: Hardware, dtype: str) -> list[Tile]:
-    tensor_cores = hardware.tensor_cores and (dtype in scalars.HALVES or (dtype == "float32" and hardware.tf32))
+    tensor_cores = on_tensor_cores(hardware, dtype)
     workers = hardware.threads // (WARP if tensor_cores else 1)
     packing = 2 if tensor_cores and dtype in scalars.HALVES else 1
     tiles = []
@@ -82,20 +82,29 @@ def candidates(hardware: Hardware, dtype: str) -> list[Tile]:
     return tiles
 
 
+def split_counts(k: int) -> list[int]:
+    return [count for count in _SPLITS if count == 1 or k >= 128 * count]
+
+
+def on_tensor_cores(hardware: Hardware, dtype: str) -> bool:
+    return hardware.tensor_cores and (dtype in scalars.HALVES or (dtype == "float32" and hardware.tf32))
+
+
 @lru_cache(maxsize=4096)
 def choose(hardware: Hardware, dtype: str, batch: int, m: int, n: int, k: int) -> tuple[Tile, int]:
-    counts = [count for count in _SPLITS if count == 1 or k >= 128 * count]
-    choices = [(tile, count) for tile in candidates(hardware, dtype) for count in counts]
+    choices = [(tile, count) for tile in candidates(hardware, dtype) for count in split_counts(k)]
     return min(choices, key=lambda choice: cycles(hardware, dtype, choice[0], choice[1], batch, m, n, k))
 
 
-def cycles(hardware: Hardware, dtype: str, tile: Tile, splits: int, batch: int, m: int, n: int, k: int) -> float:
-    """An estimate of the time, fitted to an H100. The groups that share a core hide each other's waits."""
+def cycles(
+    hardware: Hardware, dtype: str, tile: Tile, splits: int, batch: int, m: int, n: int, k: int, staged: int = 0
+) -> float:
+    """An estimate of the time, fitted to an H100. `staged` counts A's elements in a step, if it is not a matrix."""
     per_core = ceil_div(splits * batch * ceil_div(m, tile.m) * ceil_div(n, tile.n), hardware.cores)
-    together = min(per_core, 2 if tile.m * tile.n > 4096 else 3)
+    together = min(per_core, 2 if tile.m * tile.n > 4096 else 3)  # They hide each other's waits.
     words = tile.k / (2 if tile.tensor_cores and dtype in scalars.HALVES else 1)
     per_product, per_load = (0.0012, 0.077) if tile.tensor_cores else (0.0083, 0.11)
-    work = words * (per_product * tile.m * tile.n + per_load * (tile.m + tile.n))
+    work = words * (per_product * tile.m * tile.n + per_load * ((staged / tile.k or tile.m) + tile.n))
     step = work + (300 + 0.2 * work) / together
     ending = 0.05 * tile.m * tile.n * tile.slices + 4000 / together
     summing = 10000 + 0.25 * splits * batch * m * n / hardware.cores if splits > 1 else 0
