@@ -35,7 +35,7 @@ class Memory:
     def __init__(self, queue: cl.CommandQueue, limit: int) -> None:
         self.limit = limit
         self._allocate = ImmediateAllocator(queue)  # It fails now, where a plain buffer would fail at a later launch.
-        self._pool = MemoryPool(self._allocate)
+        self._pool = MemoryPool(self._allocate, leading_bits_in_bin_id=8)  # It rounds sizes up by at most 0.4%.
         self._idle_bytes = min(queue.device.global_mem_size // 16, 1 << 30)
         self._arenas: list[Allocation] = []
 
@@ -46,13 +46,13 @@ class Memory:
                 "Use a smaller batch."
             )
         pool = self._pool
-        if pool.managed_bytes - pool.active_bytes > self._idle_bytes:
-            pool.free_held()
         try:
-            # The pool rounds sizes up, which large buffers cannot afford.
-            return Allocation((pool if size <= min(64 << 20, self.limit // 2) else self._allocate)(max(size, 16)), size)
+            return Allocation((pool if size <= 0.99 * self.limit else self._allocate)(max(size, 16)), size)
         except (cl.Error, MemoryError):
             raise MemoryError(f"The device has no room for {size:,} more bytes. Use a smaller batch.") from None
+        finally:
+            if pool.managed_bytes - pool.active_bytes > self._idle_bytes:
+                pool.free_held()
 
     def arenas(self, sizes: Sequence[int]) -> list[Allocation]:
         for number, size in enumerate(sizes):
