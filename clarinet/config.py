@@ -1,5 +1,8 @@
 """Which backend and device compute, and in what precision. Each can change while the program runs."""
 
+import importlib
+from typing import Any
+
 from clarinet import settings
 from clarinet.backend import registry
 from clarinet.backend.registry import register as register_backend
@@ -31,9 +34,9 @@ def backend() -> str:
     return registry.current().name
 
 
-def set_backend(name: str | None) -> None:
+def set_backend(backend: str | None) -> None:
     """Computes on "opencl", "numpy" or a registered backend from now on. `None` withdraws the choice."""
-    registry.choose("backend", name)
+    registry.choose("backend", backend)
 
 
 def device() -> str:
@@ -86,3 +89,10 @@ def set_image_data_format(data_format: str) -> None:
     if data_format not in ("channels_last", "channels_first"):
         raise ValueError(f'The data format must be "channels_last" or "channels_first", but got {data_format!r}.')
     _image_data_format = data_format
+
+
+def __getattr__(name: str) -> Any:
+    """Keras offers the dtype policy here too. It is kept in a room that imports this one."""
+    if name not in ("dtype_policy", "set_dtype_policy"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("clarinet.mixed_precision"), name)

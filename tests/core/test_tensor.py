@@ -97,6 +97,26 @@ def test_an_eager_loop_compiles_once(monkeypatch):
     assert_close(step(x, 0.7), x.numpy() - 0.7 * np.tanh(x.numpy()))
 
 
+def test_graphs_that_differ_only_in_their_wiring_are_told_apart():
+    a, b = convert([5.0]), convert([2.0])
+    results = [
+        a - b,
+        b - a,
+        a - a,
+        ops.stop_gradient(b) - a,
+        b - ops.stop_gradient(a) * a,
+        b - ops.stop_gradient(b) * a,
+    ]
+    assert [x.item() for x in results] == [3, -3, 0, -3, -23, -8]
+
+
+def test_fill_keeps_the_shape_and_dtype():
+    x = ops.zeros((1, 2), "uint8")
+    assert (x.fill(7).tolist(), x.fill(7).dtype, x.tolist()) == ([[7, 7]], "uint8", [[0, 0]])
+    with pytest.raises(ValueError, match="cannot hold the value 300"):
+        x.fill(300)
+
+
 def test_symbolic_tensors_keep_unknown_sizes_and_have_no_value():
     x = KerasTensor((None, None, 6))
     assert ops.concatenate([x[:, ::2, :2], ops.relu(x[:, ::2] + 1)], -1).shape == (None, None, 8)

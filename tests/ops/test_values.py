@@ -160,6 +160,10 @@ def test_half_precision_is_summed_in_float32(reference):
     assert (ops.mean(x).item(), ops.mean(x).dtype, ops.std(x * 100).item()) == (3, "float16", 0)
 
 
+def test_squareplus_does_not_overflow_in_half_precision(reference):
+    assert ops.squareplus(np.float16([300, -300])).tolist() == pytest.approx([300, 1 / 300], rel=1e-2)
+
+
 def test_the_last_update_of_a_place_wins(reference):
     assert ops.scatter_update([0, 0, 0], [[1], [1], [-1]], [4, 5, 6]).tolist() == [0, 5, 6]
 

@@ -161,7 +161,9 @@ def threshold(x: TensorLike, threshold: float, default_value: float) -> Tensor:
 @operation
 def squareplus(x: TensorLike, b: float = 4) -> Tensor:
     """(x + sqrt(x² + b)) / 2."""
-    return numpy.add(x, numpy.sqrt(numpy.square(floats(x)) + b)) / 2
+    x = floats(x)
+    wide = widened(x)  # The square of 256 is beyond float16.
+    return convert((wide + numpy.sqrt(numpy.square(wide) + b)) / 2, x.dtype)
 
 
 @operation
