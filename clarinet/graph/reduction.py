@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from clarinet.graph import dtypes
 from clarinet.graph.elementwise import cast, where
 from clarinet.graph.node import Node, apply, constant, definition_of, gradient_of, iota
-from clarinet.graph.views import broadcast, replaced, reshape
+from clarinet.graph.views import broadcast, narrow, replaced, reshape
+
+FEW = 9  # A reduction this short is best unrolled.
 
 
 def neutral(combine: str, dtype: str) -> float:
@@ -35,11 +37,23 @@ def variance(x: Node, axes: Iterable[int]) -> Node:
 def argmax(x: Node, axis: int, dtype: str = "int32") -> Node:
     """The first position of the largest element, or of a NaN."""
     size = x.shape[axis]
+    if 0 < size <= FEW and axis < x.ndim - 1:
+        return _running_argmax(x, axis, dtype)
     found = apply("equal", x, broadcast(reduce(x, "maximum", [axis]), x.shape))
     if x.dtype in dtypes.FLOATS:
         found = apply("bitwise_or", found, apply("not_equal", x, x))
     positions = broadcast(reshape(iota(size, dtype), replaced([1] * x.ndim, axis, size)), x.shape)
     return reduce(where(found, positions, size - 1), "minimum", [axis])
+
+
+def _running_argmax(x: Node, axis: int, dtype: str) -> Node:
+    """One elementwise pass, so that a pool's inputs need not be in memory to be compared with their maximum."""
+    best, *others = [narrow(x, axis, range(position, position + 1)) for position in range(x.shape[axis])]
+    winner = constant(0, best.shape, dtype)
+    for position, other in enumerate(others, 1):
+        stays = apply("bitwise_or", apply("less_equal", other, best), apply("not_equal", best, best))
+        best, winner = where(stays, best, other), where(stays, winner, position)
+    return winner
 
 
 def _share(x: Node, axes: tuple[int, ...]) -> float:

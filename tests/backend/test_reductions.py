@@ -83,6 +83,21 @@ def test_pooling_with_its_gradient(form, size, stride, channels):
     check_graph(form, build, normal(3, 11, 13, channels) - 5)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize(("shape", "axis"), [((50, 37), 1), ((6, 700, 21), 1), ((3000, 5), 0)])
+def test_a_maximum_is_found_again_among_computed_values(form, dtype, shape, axis):
+    """Two kernels that each computed the values might round them differently."""
+
+    def build(x):
+        values = apply("sin", x) * x + x * 0.3
+        largest = reduce(values, "maximum", [axis])
+        (gradient,) = graph.gradients([(largest, graph.constant(1, largest.shape, dtype))], [values])
+        return reduce(graph.cast(gradient, "float32"), "add", [axis])
+
+    (total,) = run(form, build, [normal(*shape).astype(graph.dtypes.NUMPY[dtype])])
+    np.testing.assert_allclose(total, 1, rtol=2**-8 if dtype == "bfloat16" else 1e-6)
+
+
 @pytest.mark.parametrize(("count", "rows", "columns"), [(5, 3, 1), (700, 50, 20), (300, 2000, 128), (9, 4, 1100)])
 def test_take_and_scatter(form, count, rows, columns):
     indices = np.random.default_rng(0).integers(-1, rows + 1, count).astype("int32")

@@ -151,7 +151,7 @@ class Body:
         """Evaluates `nodes`, then stores those that other bodies read."""
         for node in nodes:
             if node not in block.known:
-                block.known[node] = block.compute(node, index)
+                block.known[node] = block.rounded(node, block.compute(node, index))
         for node in nodes:
             if node in self.stored:
                 block.store(node.params.get("target", node), index, block.known[node])
@@ -159,9 +159,11 @@ class Body:
     def _outcomes(self, block: Block, index: Index, result: str | None) -> dict[Node, str]:
         """Computes one vector of elements, given the anchor's `result`. Returns what is to be stored or summed."""
         if self.anchor and result:
-            block.known[self.anchor] = block.define(self.anchor.dtype, width_of(index), result)
+            block.known[self.anchor] = block.rounded(
+                self.anchor, block.define(self.anchor.dtype, width_of(index), result)
+            )
         for node in self.members:
-            block.known[node] = block.compute(node, index)
+            block.known[node] = block.rounded(node, block.compute(node, index))
         needed = [node for node in block.known if node in self.stored] + [x for total in self.sums for x in total.takes]
         return {node: block.at_width(node, index, width_of(index)) for node in needed}
 

@@ -192,6 +192,12 @@ class Block:
             else self.define(dtype, width, scalars.splat(value.text, dtype, width)).text
         )
 
+    def rounded(self, node: Node, value: Value) -> Value:
+        """A kept value as those who load it will see it."""
+        if node.dtype not in scalars.HALVES:
+            return value
+        return self.define(node.dtype, value.width, scalars.cast(value.text, "float32", node.dtype, value.width))
+
     def store(self, node: Node, index: Index, value: Value) -> None:
         node, index = self.emitter.locate(node, index)
         pointer, width = self.emitter.pointer(node, write=True), width_of(index)

@@ -65,4 +65,3 @@ class Merge(Alone):
         super().__init__(hardware, node)
         self.per_tile = 4096 if hardware.cpu else hardware.threads
         self.tiles = ceil_div(node.size, self.per_tile)
-        self.reuse = (16, 16)

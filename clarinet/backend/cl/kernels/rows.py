@@ -122,7 +122,7 @@ class Rows(Body):
         known = self._row_values(self.passes[: number + 1])
         block = emitter.block({node: value for node, value in known.items() if node not in step.results})
         for node in step.results:
-            block.lines.append(f"{self.row_name(node)} = {block.compute(node, self.row).text};")
+            block.lines.append(f"{self.row_name(node)} = {block.rounded(node, block.compute(node, self.row)).text};")
             block.known[node] = known[node]
         first = block.nested()
         self.compute(first, [*(total.node for total in step.sums), *step.results], self.row)

@@ -89,7 +89,7 @@ def _bfloat_bits(x: str, n: str) -> str:
     return f"({x} != {x} ? (uint{n})(0x7fc00000u) : as_uint{n}({x}) + 0x7fffu + (as_uint{n}({x}) >> 16 & 1u))"
 
 
-def _cast(x: str, source: str, target: str, width: int) -> str:
+def cast(x: str, source: str, target: str, width: int) -> str:
     n = suffix(width)
     if target == "bool":
         return f"convert_int{n}({x} != ({held(source, width)})(0))"
@@ -161,7 +161,7 @@ def select(condition: str, x: str, y: str, dtype: str, width: int) -> str:
 
 def expression(node: Node, width: int, operands: list[str]) -> str:
     if node.op == "cast":
-        return _cast(operands[0], node.inputs[0].dtype, node.dtype, width)
+        return cast(operands[0], node.inputs[0].dtype, node.dtype, width)
     if node.op == "where":
         return select(operands[0], operands[1], operands[2], node.dtype, width)
     return formula(node.op, node.inputs[0].dtype, width, *operands)

@@ -34,12 +34,18 @@ def transparent(node: Node) -> bool:
     return widens or node.op in VIEWS
 
 
+def _searches(node: Node) -> bool:
+    floats = node.op == "equal" and node.inputs[0].dtype in dtypes.FLOATS
+    return floats and any(x.op in ("broadcast", "take") for x in node.inputs)
+
+
 class _Uses:
     """How often each element of each node would be evaluated, if everything that uses it were kept."""
 
     def __init__(self, nodes: Sequence[Node], bodies: Mapping[Node, Body], outputs: set[Node]) -> None:
         self.times: dict[Node, float] = defaultdict(float)
         self.committed: set[Node] = set()
+        self.matched: set[Node] = set()  # Searched for a maximum, so every use must see the same bits.
         self._repeated: set[Node] = set()  # One user alone evaluates it more than once.
         # The first node that all its uses lead to, before any that must be kept. The commit counts as one node.
         self._funnel: dict[Node, Node | None] = {}
@@ -61,6 +67,8 @@ class _Uses:
                 if factor > 1 or (through and node in self._repeated):
                     self._repeated.add(x)
                 self._funnel[x] = self._meeting(self._funnel[x], user) if x in self._funnel else user
+                if _searches(node) or (through and node in self.matched):
+                    self.matched.add(x)
                 if node.op == "commit" or (node in self.committed and not root and node.op != "require"):
                     self.committed.add(x)
 
@@ -109,12 +117,18 @@ def _worth_keeping(node: Node, expression: Expression, uses: _Uses, spare: int) 
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
         return True
-    if node.size == 1 and expression.cost <= 4 and node not in uses.committed and not expression.replaces:
+    if (
+        node.size == 1
+        and node not in uses.matched
+        and expression.cost <= 4
+        and node not in uses.committed
+        and not expression.replaces
+    ):
         return False  # Each user computes it once, outside its loops, and need not wait a launch for it.
     if uses.once(node):
         return False
     times = uses.times[node]
-    if expression.replaces or node.op == "fold" or expression.cost * (times - 1) > spare:
+    if expression.replaces or node in uses.matched or node.op == "fold" or expression.cost * (times - 1) > spare:
         return True
     size = node.size * dtypes.itemsize(node.dtype)
     reads = math.fsum(min(x.size, node.size) * dtypes.itemsize(x.dtype) for x in expression.leaves) / size

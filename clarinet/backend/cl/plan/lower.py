@@ -18,9 +18,9 @@ from clarinet.backend.cl.plan.convolutions import lower_conv, lower_filter_gradi
 from clarinet.backend.cl.plan.pieces import copy, share_dtype, summed
 from clarinet.graph import Graph, Node
 from clarinet.graph.program import expand
+from clarinet.graph.reduction import FEW
 from clarinet.graph.simplify import simplify
 
-FOLD_ROWS = 9  # A reduction this short is unrolled into the expression that uses it.
 LONG_ROW = 8192
 BLOCK = 1024
 MAX_PARTS = 16
@@ -77,11 +77,11 @@ def _reduce(node: Node, hardware: Hardware) -> Node:
     table = _table(x, axes[0], axes[-1])
     outer, rows, columns = table.shape
     along_rows = columns == 1 and axes[0] > 0
-    if node.op == "variance" and (columns == 1 or rows <= FOLD_ROWS):
+    if node.op == "variance" and (columns == 1 or rows <= FEW):
         return expand(node)
     if columns == 1 and rows > LONG_ROW and outer < 2 * hardware.cores:
         return graph.reshape(_reduce_long_rows(table, combine), node.shape)
-    op = "reduce_rows" if along_rows else "fold" if rows <= FOLD_ROWS else "reduce_columns"
+    op = "reduce_rows" if along_rows else "fold" if rows <= FEW else "reduce_columns"
     return graph.reshape(Node(op, [table], (outer, 1, columns), node.dtype, combine=combine), node.shape)
 
 
@@ -140,8 +140,10 @@ def _concatenate(node: Node, hardware: Hardware) -> Node:
 
 def _argsort(node: Node, hardware: Hardware) -> Node:
     order = graph.broadcast(graph.iota(node.shape[-1]), node.shape)
+    (keys,) = node.inputs
+    keys = keys if keys.op == "input" else copy(keys)  # Each comparison must see the same bits.
     for doubling in range((node.shape[-1] - 1).bit_length()):
-        order = Node("merge", [node.inputs[0], order], node.shape, node.dtype, run=1 << doubling)
+        order = Node("merge", [keys, order], node.shape, node.dtype, run=1 << doubling)
     return order
 
 
