@@ -144,5 +144,5 @@ def _packed(number: float, dtype: str, cell: str) -> tuple[int, str]:
 def program(launches: Sequence[Launch], hardware: Hardware, wide: bool) -> str:
     """The source of these launches. `wide` asks for 64-bit indices."""
     functions = "\n".join({name: text for launch in launches for name, text in launch.functions.items()}.values())
-    prelude = render("prelude.cl", hardware=hardware, wide=wide, halves="round_to_half" in functions)
+    prelude = render("prelude.cl", hardware=hardware, wide=wide, halves="_half" in functions)
     return "\n".join([prelude, functions, *{launch.name: launch.source for launch in launches}.values()])

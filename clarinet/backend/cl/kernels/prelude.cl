@@ -35,6 +35,15 @@ typedef ${"ulong" if wide else "uint"} count_t;
 #define FLOAT_REMAINDER(r, y) (WRONG_SIDE(r, y) ? r + y : r)
 #define FLOAT_QUOTIENT(r, x, y) (y == 0 ? x / y : WRONG_SIDE(r, y) ? rint((x - r) / y) - 1 : rint((x - r) / y))
 
+## In PoCL, one huge lane spoils the sines of the small ones beside it, and tanh never reaches 1.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define PERIODIC(f, x, zero) (fabs(x) < 100 ? f(fabs(x) < 100 ? x : zero) : f(x))
+#define TANH(x) (fabs(x) > 20 ? sign(x) : tanh(x))
+#else
+#define PERIODIC(f, x, zero) f(x)
+#define TANH(x) tanh(x)
+#endif
+
 ## The fault word: the code of the first check that failed, and the value that failed it.
 void report(global volatile int *fault, int code, long value)
 {
@@ -50,10 +59,15 @@ return result;
 }
 
 % for n in ("", "2", "4", "8", "16") if halves else ():
-float${n} round_to_half${n}(float${n} x)
+ushort${n} to_half${n}(float${n} x)
 {
 ushort${n} bits;
 vstore_half${n}_rte(x, 0, (half *)&bits);
+return bits;
+}
+
+float${n} from_half${n}(ushort${n} bits)
+{
 return vload_half${n}(0, (half *)&bits);
 }
 % endfor

@@ -49,7 +49,9 @@ def load(pointer: str, dtype: str, count: int, width: int, aligned: bool = False
     parts = []
     for first, size in _pieces(count):
         address, n = f"{pointer} + {first}" if first else pointer, suffix(size)
-        if dtype == "float16":
+        if dtype == "float16" and not (aligned or size == 1):  # PoCL's `vload_half` crashes on these.
+            bits = f"from_half{n}(vload{n}(0, ({space} const ushort *)({address})))"
+        elif dtype == "float16":
             bits = f"vload_half{n}(0, {address})"
         elif aligned or size == 1:
             bits = f"*({space} const {STORED[dtype]}{n} *)({address})"
@@ -75,7 +77,9 @@ def store(
             bits = f"convert_uchar{n}({bits} & 1)"
         elif dtype == "bfloat16":
             bits = f"convert_ushort{n}({_bfloat_bits(bits, n)} >> 16)"
-        if dtype == "float16":
+        if dtype == "float16" and not (aligned or size == 1):
+            lines.append(f"vstore{n}(to_half{n}({bits}), 0, ({space} ushort *)({address}));")
+        elif dtype == "float16":
             lines.append(f"vstore_half{n}_rte({bits}, 0, {address});")
         elif aligned or size == 1:
             lines.append(f"*({space} {STORED[dtype]}{n} *)({address}) = {bits};")
@@ -97,7 +101,7 @@ def cast(x: str, source: str, target: str, width: int) -> str:
         x = f"convert_long{n}({x})"  # Wraps around, as NumPy does.
     converted = f"convert_{held(target, width)}({x}{' & 1' if source == 'bool' else ''})"
     if target == "float16":
-        return f"round_to_half{n}({converted})"
+        return f"from_half{n}(to_half{n}({converted}))"
     return f"as_float{n}({_bfloat_bits(converted, n)} & 0xffff0000u)" if target == "bfloat16" else converted
 
 
@@ -114,6 +118,8 @@ _ANY = {op: f"{{0}} {sign} {{1}}" for op, sign in _INFIX.items()} | {
 }
 _FLOAT = _ANY | {
     "abs": "fabs({0})",
+    "tanh": "TANH({0})",
+    **{op: f"PERIODIC({op}, {{0}}, {{zero}})" for op in ("sin", "cos", "tan")},
     "power": "pow({0}, {1})",
     "remainder": "FLOAT_REMAINDER(fmod({0}, {1}), {1})",
     "floor_divide": "FLOAT_QUOTIENT(fmod({0}, {1}), {0}, {1})",
