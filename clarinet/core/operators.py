@@ -22,6 +22,17 @@ def _comparison(name: str) -> Callable[..., Any]:
     return lambda x, y: NotImplemented if y is None or isinstance(y, str) else OPERATIONS[name](x, y)
 
 
+def _reduction(name: str) -> Callable[..., Any]:
+    """`np.mean(tensor)` and its like call the method with `out`, and get NumPy's own result."""
+
+    def method(x: Any, *args: Any, **options: Any) -> Any:
+        if "out" in options:
+            return getattr(x.numpy(), name)(*args, **options)
+        return OPERATIONS[name](x, *args, **options)
+
+    return method
+
+
 class Operators:
     """Sends each operator to the public op of the same meaning."""
 
@@ -68,4 +79,6 @@ class Operators:
     __neg__, __abs__, __invert__ = _operator("negative"), _operator("absolute"), _operator("bitwise_invert")
     __getitem__ = _operator("get_item")
     astype = _operator("cast")
-    sum, mean, max, min = _operator("sum"), _operator("mean"), _operator("max"), _operator("min")
+    flatten = _operator("ravel")  # With a `squeeze` or a `transpose`, NumPy's would return tensors, not arrays.
+    sum, mean, std, max, min = map(_reduction, ("sum", "mean", "std", "max", "min"))
+    argmax, argmin, any, all = map(_reduction, ("argmax", "argmin", "any", "all"))

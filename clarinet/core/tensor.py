@@ -61,6 +61,9 @@ class Readable(Operators):
     def __int__(self) -> int:
         return int(self.item())
 
+    def __round__(self, digits: int | None = None) -> float:
+        return round(float(self), digits)
+
     def __index__(self) -> int:
         return self.numpy().__index__()
 

@@ -123,3 +123,19 @@ def test_symbolic_tensors_keep_unknown_sizes_and_have_no_value():
     assert ops.sum(x > 0, 1).shape == (None, 6)
     with pytest.raises(TypeError, match="no value"):
         bool(x)
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "std", "max", "min", "argmax", "argmin", "any", "all"])
+def test_reductions_as_methods_and_through_numpy(reference, name):
+    array = np.array([[1, 0, 4], [2, 8, 3]], "float32")
+    tensor, expected = ops.array(array), getattr(np, name)(array, axis=1)
+    np.testing.assert_allclose(getattr(tensor, name)(axis=1).numpy(), expected, rtol=1e-6)
+    np.testing.assert_array_equal(getattr(np, name)(tensor, axis=1), expected, strict=True)
+    assert isinstance(getattr(np, name)(tensor), np.generic)
+
+
+def test_flatten_round_and_numpys_squeeze(reference):
+    tensor = ops.array([[[1.26], [2.0]]])
+    assert tensor.flatten().shape == (2,)
+    assert isinstance(np.squeeze(tensor), np.ndarray)
+    assert round(tensor[0, 0, 0], 1) == 1.3
