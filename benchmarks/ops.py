@@ -4,6 +4,7 @@ python benchmarks/ops.py [--gpu] [--side 8192]
 """
 
 import argparse
+import functools
 import math
 import os
 import time
@@ -83,9 +84,14 @@ def seconds(call, wait, clock=time.perf_counter):
     return best
 
 
-def op_seconds(library, op, side, clock=time.perf_counter):
+@functools.cache
+def inputs(side):
     rng = np.random.default_rng(0)
-    operands = [library.array(x) for x in (*rng.standard_normal((2, side, side), "float32"), rng.permutation(side))]
+    return *rng.random((2, side, side), "float32"), rng.permutation(side)
+
+
+def op_seconds(library, op, side, clock=time.perf_counter):
+    operands = [library.array(x) for x in inputs(side)]
     return seconds(lambda: library.launch(op(library.namespace, *operands)), library.wait, clock)
 
 
@@ -108,9 +114,9 @@ def print_row(cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpu", action="store_true", help="run on a GPU, beside PyTorch on CUDA")
-    parser.add_argument("--side", type=int, help="the side of the large matrices, a multiple of 16")
+    parser.add_argument("--side", type=int, default=8192, help="the side of the large matrices, a multiple of 16")
     args = parser.parse_args()
-    side = args.side or (16384 if args.gpu else 8192)
+    side = args.side
     clarinet.config.set_device("gpu" if args.gpu else "cpu")
     ours, *_ = compared = list(libraries(args.gpu))
     bandwidth = copy_bandwidth(side)

@@ -7,6 +7,11 @@ from clarinet.core import Tensor, Variable, convert
 from clarinet.optimizers.optimizer import Gradients, Optimizer, Rate, at_least, fraction, move_towards, norm
 
 
+def warmed(beta: float, time: Tensor) -> Tensor:
+    """1 - beta ** time. Subtracting would magnify the error of a device's `pow` a thousandfold."""
+    return -ops.expm1(time * ops.log(convert(beta, time.dtype)))
+
+
 def adam_step(
     gradient: Tensor, slots: list[Variable], time: Tensor, rate: Tensor, beta_1: float, beta_2: float, epsilon: float
 ) -> Tensor:
@@ -16,7 +21,7 @@ def adam_step(
     move_towards(mean_square, ops.square(gradient), beta_2)
     if peak:
         mean_square = peak[0].assign(ops.maximum(peak[0], mean_square))
-    rate = rate * ops.sqrt(1 - beta_2**time) / (1 - beta_1**time)
+    rate = rate * ops.sqrt(warmed(beta_2, time)) / warmed(beta_1, time)
     return ops.divide(rate * mean, ops.sqrt(mean_square) + epsilon)
 
 
@@ -45,7 +50,7 @@ class _Moments(Optimizer):
         mean, mean_square = self.slots_of(weight)
         move_towards(mean, gradient, self.beta_1)
         move_towards(mean_square, ops.square(gradient), self.beta_2)
-        return mean, ops.sqrt(mean_square / (1 - self.beta_2 ** self._step_number(weight))) + self.epsilon
+        return mean, ops.sqrt(mean_square / warmed(self.beta_2, self._step_number(weight))) + self.epsilon
 
 
 class Adam(_Moments):
@@ -98,7 +103,7 @@ class Adamax(_Moments):
         mean, peak = self.slots_of(variable)
         move_towards(mean, gradient, self.beta_1)
         peak.assign(ops.maximum(self.beta_2 * peak, ops.abs(gradient)))
-        rate = learning_rate / (1 - self.beta_1 ** self._step_number(variable))
+        rate = learning_rate / warmed(self.beta_1, self._step_number(variable))
         variable.assign_sub(rate * mean / (peak + self.epsilon))
 
 
@@ -129,7 +134,7 @@ class Lamb(_Moments):
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         mean, size = self._moments(gradient, variable)
-        direction = mean / (1 - self.beta_1 ** self._step_number(variable)) / size
+        direction = mean / warmed(self.beta_1, self._step_number(variable)) / size
         wanted, actual = norm(variable), norm(direction)
         trust = ops.where((wanted > 0) & (actual > 0), wanted / actual, 1)
         variable.assign_sub(learning_rate * trust * direction)

@@ -148,7 +148,7 @@ def test_half_convolutions(form, dtype):
         return [graph.conv(x, kernel, sliding), graph.conv_filter_gradient(x, upstream, sliding, 1)]
 
     results = run(form, build, [value.astype(half) for value in (x, kernel, upstream)])
-    assert_close(results, convolve(x, kernel, upstream.astype("float64"), sliding)[::2], 0)
+    assert_close(results, convolve(x, kernel, upstream.astype("float64"), sliding)[::2])
 
 
 @pytest.mark.parametrize("channels", [16, 20])

@@ -60,6 +60,11 @@ def test_floats(form, dtype, tolerance):
     compare(form, builders(FLOAT_UNARY, f"{NUMERIC} divide arctan2"), *pairs(dtype), tolerance=tolerance)
 
 
+def test_functions_over_their_whole_range(form):
+    x = np.concatenate([np.linspace(-11, 11, 200_001), np.geomspace(1e-30, 10, 50_000)]).astype("float32")
+    compare(form, {op: lambda x, op=op: apply(op, x) for op in ("erf", "tanh")}, x, tolerance=7e-7)
+
+
 @pytest.mark.parametrize("dtype", dtypes.INTEGERS)
 def test_integers(form, dtype):
     compare(form, builders("negative abs sign invert", f"{NUMERIC} {BITWISE} left_shift right_shift"), *pairs(dtype))

@@ -41,6 +41,6 @@ def blaming_users_code(program: str, build_error: type[Exception]) -> Iterator[N
         names = dict.fromkeys(re.findall(r'^#line 1 "(\w+)"$', program, re.MULTILINE))
         if not names:
             raise
-        blamed = [name for name in names if f"{name}:" in str(error)] or names
+        blamed = [name for name in names if f"{name}:" in str(error)] or names  # NVIDIA's log ignores `#line`.
         listed = " or ".join(f'"{name}"' for name in blamed)
         raise ValueError(f"The code of kernel {listed} does not compile.\n{error}") from None

@@ -13,7 +13,7 @@ typedef ${"ulong" if wide else "uint"} count_t;
 #define PREFETCH(pointer) asm volatile("prefetch.global.L1 [%0];" :: "l"(pointer))
 % endif
 #if defined(__has_builtin) && ${int(hardware.cpu)}
-#if __has_builtin(__builtin_prefetch) && !defined(__SPIR__)
+#if __has_builtin(__builtin_prefetch)
 #define PREFETCH(pointer) __builtin_prefetch(pointer, 0, 2)
 #endif
 #endif

@@ -141,15 +141,42 @@ _BOOL = _ANY | {"add": "{0} | {1}", "maximum": "{0} | {1}", "multiply": "{0} & {
 _BOOL |= {"invert": "!{0}", "abs": "{0}", "less": "(!{0}) & {1}", "less_equal": "(!{0}) | {1}"}
 
 
+# (limit, P, Q): the function is x P(x²) / Q(x²) within 4e-7 of its value, up to the limit at which it rounds to 1.
+# These minimax fits are up to five times as fast as the functions of CPU runtimes.
+_RATIONAL = {
+    "erf": (
+        3.92,
+        [1.1283791, 0.1904073, 0.05274884, 0.0037656543, 0.00028488383, 2.0500843e-06],
+        [1.0, 0.5020768, 0.114109464, 0.014969291, 0.001162545, 3.8091744e-05],
+    ),
+    "tanh": (
+        9.02,
+        [1.0, 0.13379718, 0.0034940343, 2.0583477e-05, 1.3319066e-08],
+        [1.0, 0.46713033, 0.025871072, 0.00032830922, 7.7620166e-07],
+    ),
+}
+
+
+def _rational(op: str, x: str, kind: str) -> str:
+    def horner(first: float, *rest: float) -> str:
+        return f"({first}f + ({x} * {x}) * {horner(*rest)})" if rest else f"{first}f"
+
+    limit, above, below = _RATIONAL[op]
+    beyond = _ANY["sign"].format(x, zero=f"({kind})(0)", one=f"({kind})(1)")
+    return f"fabs({x}) < {limit}f ? clamp({x} * {horner(*above)} / {horner(*below)}, -1.0f, 1.0f) : {beyond}"
+
+
 def scalar_only(node: Node) -> bool:
-    """Integer powers are loops, and PoCL's `fmod` is wrong on vectors of doubles."""
+    """Integer powers are loops, and PoCL's `fmod` and `pow` are wrong on vectors of doubles."""
     if node.dtype == "float64":
-        return node.op in ("remainder", "floor_divide")
+        return node.op in ("remainder", "floor_divide", "power")
     return node.op == "power" and node.dtype not in dtypes.FLOATS
 
 
 def formula(op: str, dtype: str, width: int, *operands: str) -> str:
     """The C for `op` on variables of one dtype and width."""
+    if op in _RATIONAL and HELD[dtype] == "float":
+        return _rational(op, operands[0], held(dtype, width))
     rules = _FLOAT if dtype in dtypes.FLOATS else _BOOL if dtype == "bool" else _INTEGER
     if op not in rules:
         if op in _COMPARISONS:

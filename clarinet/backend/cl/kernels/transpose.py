@@ -22,7 +22,8 @@ class Transpose(Body):
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node.size, node)
         axis, shape = node.params["axes"].index(node.ndim - 1), node.shape
-        self.outer, self.rows = math.prod(shape[:axis]), shape[axis]
+        self.outer: int = math.prod(shape[:axis])
+        self.rows: int = shape[axis]
         self.middle, self.columns = math.prod(shape[axis + 1 : -1]), shape[-1]
         self.pays = axis < node.ndim - 1 and min(self.rows, self.columns) >= 8 and node.size >= 1 << 14
         self.width = hardware.width

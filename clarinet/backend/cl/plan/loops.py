@@ -120,7 +120,11 @@ class LoopBody(Body):
         first_carry = first_slice - len(whole.updates)
         wanted = {n: x for n, x in enumerate(whole.outputs, len(whole.updates)) if n in self.results}
         step, sources = self._split(replace(whole, outputs=tuple(wanted.values())), whole.inputs[first_carry:])
-        places = _Places(self.hardware, emitter, self.tiles, node.params["length"])
+        # A user's kernel takes global pointers, and an inner loop has no local memory of its own.
+        near = not (
+            self.hardware.cpu or isinstance(emitter, Nested) or any(x.op in ("custom", "loop") for x in step.nodes())
+        )
+        places = _Places(emitter, self.tiles, node.params["length"], LOCAL_BYTES if near else 0)
         starts, ends, sequences = {}, {}, []
         for inner, (position, part) in sources.items():
             outer = node.inputs[position]
@@ -162,10 +166,10 @@ class LoopBody(Body):
 class _Places:
     """Where each value of a step lives: in a part of one of the loop's buffers, or in local memory."""
 
-    def __init__(self, hardware: Hardware, emitter: Emitter, shares: int, length: int) -> None:
+    def __init__(self, emitter: Emitter, shares: int, length: int, room: int) -> None:
         self.names = {name: emitter.fresh(name) for name in ("share", "moment", "length", "nearby")}
         emitter.count(self.names["length"], length)
-        self.room, self.used = 0 if hardware.cpu or isinstance(emitter, Nested) else LOCAL_BYTES, 0
+        self.room, self.used = room, 0
         self._shares = shares
         self._share, self._moment = (
             variable(self.names["share"], shares),

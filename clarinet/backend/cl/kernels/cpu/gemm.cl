@@ -9,12 +9,15 @@
     m, k = variable("m", kernel.m), variable("k", kernel.k)
     scalar, span = scalars.held(kernel.dtype), kernel.panels * vectors
     # Memory to ask for ahead of time: the next rows of a tall A, or the next chunk of a long sum.
-    tall, long = kernel.m >= 1024 and kernel.batch == 1, kernel.splits > 1 and kernel.batch == 1
-    outputs = kernel.epilogue_streams(emit) if tall else []
+    tall, long = kernel.batch * kernel.m >= 1024, kernel.resumes or kernel.batch > 1
+    matrix = variable("matrix", kernel.batch)
+    outputs = kernel.epilogue_streams(emit) if tall and kernel.splits == 1 else []
     a_rows = emit.own_streams(kernel.a) if tall and not kernel.resumes else []
-    a_chunk = emit.streams([kernel.a], kernel.a_index(m, k), k * kernel.m + m) if long and kernel.m <= block else []
+    a_chunk = emit.streams([kernel.a], kernel.a_index(m, k), (matrix * kernel.k + k) * kernel.m + m) if long and kernel.m <= block else []
     b_chunk = emit.own_streams(kernel.b) if long and kernel.column_blocks == 1 else []
     passes = -(-min(block, kernel.m) // rows) * kernel.panels
+    ahead = [(a_rows, "a_ahead", rows / kernel.panels), (a_chunk, "a_ahead", kernel.m / passes), (b_chunk, "b_ahead", kernel.n / passes)]
+    ahead = [(streams, cursor, min(-int(-pace // 1), 16)) for streams, cursor, pace in ahead if streams]
 %>\
 const index_t first_vector = tile % ${kernel.column_blocks} * ${span}, part = tile / ${kernel.column_blocks} % parts;
 const index_t layer = tile / ${kernel.column_blocks} / parts, matrix = layer % matrices, split = layer / matrices;
@@ -73,10 +76,10 @@ ${tile.stage(kernel.a, kernel.a_index(column, k), f"staged + (k - k0) * {block} 
 }
 % endif
 
-index_t a_ahead = k1 * ${kernel.m if a_chunk else 0}, b_ahead = k1 * ${kernel.n};
+index_t a_ahead = (matrix * depth + k1) * rows, b_ahead = (matrix * depth + k1) * ${kernel.n};
 for (index_t row = m0; row < m1; row += ${rows}) {
 % if a_rows:
-a_ahead = (row + ${2 * rows}) * ${kernel.k};
+a_ahead = (matrix * rows + row + ${2 * rows}) * ${kernel.k};
 % endif
 % if kernel.a_layout == "in place":
 ## The last rows of the matrix are computed in a full tile that starts early.
@@ -98,14 +101,13 @@ ${kernel.vector_type} *saved = results${f" + (row - m0) * {span} + panel * {rows
 ${tile.begin(rows, kernel.resumes and "saved", "k0 > first_k")}\
 % if outputs:
 UNROLL for (int r = 0; r < ${rows}; r++) UNROLL for (int v = 0; v < ${vectors * width}; v += 16) {
-${emit.prefetch(outputs, f"(row + r) * {kernel.n} + own_vector * {width} + v")}
+${emit.prefetch(outputs, f"(matrix * rows + row + r) * {kernel.n} + own_vector * {width} + v")}
 }
 % endif
-for (index_t k16 = k0; k16 < k1; k16 += 16) {
-${tile.fetch_ahead(a_rows, "a_ahead", -(-rows // kernel.panels))}\
-${tile.fetch_ahead(a_chunk, "a_ahead", -(-kernel.m // passes))}\
-${tile.fetch_ahead(b_chunk, "b_ahead", -(-kernel.n // passes))}\
-KEEP_ROLLED for (index_t k = k16; k < min(k1, k16 + 16); k++) {
+KEEP_ROLLED for (index_t k = k0; k < k1; k++) {
+% for streams, cursor, pace in ahead:
+${emit.prefetch(streams, f"{cursor} + (k - k0) * {pace}")}
+% endfor
 % for v in range(vectors):
 % if kernel.b_layout == "in place":
 ${kernel.vector_type} b0_${v} = 0;
@@ -129,7 +131,9 @@ ${tile.multiply(f"staged[(k - k0) * {block} + row - m0 + {r}]", [(r, 0)])}\
 % endif
 % endfor
 }
-}
+% for streams, cursor, pace in ahead:
+${cursor} += (k1 - k0) * ${pace};
+% endfor
 ${tile.save(rows, "saved")}\
 
 if (k1 == end_k)

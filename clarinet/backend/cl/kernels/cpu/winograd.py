@@ -32,10 +32,11 @@ class _Squares(Contraction):
     """The geometry of the squares, which are numbered through the whole batch and taken `block` at a time."""
 
     block: int
+    height: int
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node)
-        self.image = node.inputs[0]
+        self.image: Node = node.inputs[0]
         self.sliding: Window = node.params["sliding"]
         self.images, self.height, self.breadth, self.channels = self.image.shape
         self.out_height, self.out_breadth = self.sliding.positions(self.image.shape[1:3])
