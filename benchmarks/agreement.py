@@ -12,7 +12,7 @@ from suites import WORKLOADS
 import clarinet
 
 ROWS = 8
-TOLERANCE = {"float32": 2e-3, "mixed_bfloat16": 5e-2}  # On a GPU, both sides multiply float32 in tf32.
+TOLERANCE = {"float32": 2e-3, "mixed_bfloat16": 5e-2}  # On a GPU, Clarinet multiplies float32 in tf32.
 
 
 def main():

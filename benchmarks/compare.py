@@ -47,13 +47,13 @@ def keras_setups(name, gpu):
     """(backend, arguments) for each way of running Keras that wins somewhere."""
     grouped = ["--steps-per-execution", "256" if gpu and name == "tabular" else "32"]
     if gpu:
-        return [("jax", [])] + [("jax", grouped)] * (not name.startswith("resnet50"))
+        return [("jax", [] if name.startswith("resnet50") else grouped)]
     has_convolutions = len(WORKLOADS[name].shape) > 1  # Grouped steps then take JAX minutes on a CPU.
     setups = [("jax", []), ("tensorflow", grouped)]
     return setups if has_convolutions else [*setups, ("jax", grouped), ("tensorflow", ["--jit"])]
 
 
-def measure(name, gpu, rounds):
+def measure(name, gpu, rounds, plain_torch):
     """Each library's best of each figure."""
     where = ["--gpu"] * gpu
     results = defaultdict(list)
@@ -64,10 +64,10 @@ def measure(name, gpu, rounds):
         for backend, arguments in keras_setups(name, gpu):
             results["keras"].append(run("measure.py", "keras", name, *where, *arguments, KERAS_BACKEND=backend))
         if name in workloads.WORKLOADS:
-            results["torch"].append(run("measure_torch.py", name, *where))
-            if gpu and name != "lstm":
-                results["torch"].append(run("measure_torch.py", name, *where, "--compile"))
-    results["check"].append(run("agreement.py", name, KERAS_BACKEND="jax"))
+            # torch.compile gains nothing on a CPU, and does not take an LSTM.
+            compiled = ["--compile"] * (gpu and name != "lstm" and not plain_torch)
+            results["torch"].append(run("measure_torch.py", name, *where, *compiled))
+    results["check"].append(run("agreement.py", name, KERAS_BACKEND="jax", JAX_PLATFORMS="cpu"))
     best = defaultdict(dict)
     for library, runs in results.items():
         for figure in {figure for figures in runs for figure in figures} - {"workload"}:
@@ -114,9 +114,10 @@ def main():
     parser.add_argument("names", nargs="*", metavar="workload", help=f"any of {', '.join(WORKLOADS)}")
     parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--plain-torch", action="store_true", help="skip torch.compile, which takes minutes")
     args = parser.parse_args()
     names = args.names or [name for name, work in workloads.WORKLOADS.items() if args.gpu or work.cpu_steps]
-    table = {name: measure(name, args.gpu, args.rounds) for name in names}
+    table = {name: measure(name, args.gpu, args.rounds, args.plain_torch) for name in names}
     print_table(HEADINGS, [row(name, best) for name, best in table.items()])
     print(f"\nGeometric mean of the speed-ups: {statistics.geometric_mean(map(speed_up, table.values())):.2f}×")
 

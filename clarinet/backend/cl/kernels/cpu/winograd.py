@@ -33,6 +33,8 @@ class _Squares(Contraction):
 
     block: int
     height: int
+    breadth: int
+    channels: int
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node)
