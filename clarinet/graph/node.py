@@ -52,8 +52,8 @@ class Node:
 
     def __init__(self, op: str, inputs: Sequence["Node"], shape: Sequence[int], dtype: str, /, **params: Any) -> None:
         self.op = op
-        self.inputs = tuple(inputs)
-        self.shape = tuple(shape)
+        self.inputs: tuple[Node, ...] = tuple(inputs)
+        self.shape: Shape = tuple(shape)
         self.dtype = dtype
         self.params = params
         self.scope = _scope.get()

@@ -55,6 +55,12 @@ def test_loaders_epilogue_and_sums(form, m, n, k):
     check_graph(form, build, exact(m, k), exact(k, m), exact(k, n, seed=1), normal(n))
 
 
+def test_products_have_no_bias(form):
+    a, b = np.abs(normal(64, 512)), np.abs(normal(512, 64))
+    (result,) = run(form, graph.matmul, [a, b])
+    assert abs(np.mean(result / (a.astype("float64") @ b)) - 1) < 5e-5
+
+
 @pytest.mark.parametrize("dtype", ["float64", "int32", "float16", "bfloat16"])
 def test_products_of_other_dtypes(form, dtype):
     a, b = (np.round(normal(*shape)).astype(graph.dtypes.NUMPY[dtype]) for shape in [(21, 35), (35, 18)])

@@ -50,7 +50,7 @@ class Programs:
             with contextlib.suppress(OSError, cl.Error):
                 entry = path.read_bytes()
                 if hashlib.sha256(entry[_DIGEST_BYTES:]).digest() == entry[:_DIGEST_BYTES]:
-                    return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build()
+                    return cl.Program(self.context, [self.device], [entry[_DIGEST_BYTES:]]).build(self._options)
             with blaming_users_code(source, cl.Error):
                 built = cl.Program(self.context, source).build(self._options, cache_dir=False)
         if self._use_disk:

@@ -18,7 +18,7 @@ class Contraction(Body):
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node.size, node)
-        self.columns = node.shape[-1]
+        self.columns: int = node.shape[-1]
         self.dtype = "float32" if node.dtype in scalars.HALVES else node.dtype  # What the sums are taken in.
         self.itemsize = scalars.held_bytes(self.dtype)
 

@@ -32,15 +32,14 @@ class _Squares(Contraction):
     """The geometry of the squares, which are numbered through the whole batch and taken `block` at a time."""
 
     block: int
-    height: int
-    breadth: int
-    channels: int
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
         super().__init__(hardware, node)
-        self.image: Node = node.inputs[0]
+        self.image = node.inputs[0]
         self.sliding: Window = node.params["sliding"]
         self.images, self.height, self.breadth, self.channels = self.image.shape
+        self.out_height: int
+        self.out_breadth: int
         self.out_height, self.out_breadth = self.sliding.positions(self.image.shape[1:3])
         self.down, self.across = ceil_div(self.out_height, 4), ceil_div(self.out_breadth, 4)
         self.squares = self.images * self.down * self.across

@@ -38,6 +38,11 @@ asm volatile("ldmatrix.sync.aligned.m8n8.x4${"" if operand.k_major else ".trans"
 ${target}[${n}] = as_uint(${operand.name}[${operand.at(*operand.place(f"{first} + quad + {8 * bool(n & x_bit)}", f"k + member + {4 * bool(n & k_bit)}"))}]);
 % endfor
 % endif
+% if kernel.staged == "float32":
+## Tensor cores cut off 13 bits, which would shrink every sum. This adds half of that on average, and never so much
+## that a number which they hold exactly changes. It is one instruction, where rounding takes three.
+UNROLL for (int n = 0; n < 4; n++) ${target}[n] = as_uint(as_float(${target}[n]) * 1.000352f);
+% endif
 </%def>
 
 <%def name="multiply()">\
