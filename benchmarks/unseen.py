@@ -12,7 +12,7 @@ def wide_tabular(k):
 
 def odd_convnet(k):
     inputs = k.Input((45, 37, 3))
-    x = k.layers.AveragePooling2D()(k.layers.Conv2D(20, 5, activation="elu")(inputs))
+    x = k.layers.AveragePooling2D(2)(k.layers.Conv2D(20, 5, activation="elu")(inputs))
     x = k.layers.Conv2D(44, 3, 2, "same", activation="relu")(x)
     x = k.layers.Concatenate()([x, k.layers.Conv2D(28, 3, padding="same", dilation_rate=2, activation="relu")(x)])
     return classifier(k, inputs, k.layers.Dense(100, activation="tanh")(k.layers.Flatten()(x)), 13, "adagrad")
@@ -30,7 +30,7 @@ def hourglass(k):
     skip = k.layers.Conv2D(20, 3, padding="same", activation="relu")(inputs)
     x = k.layers.GroupNormalization(4)(k.layers.SeparableConv2D(44, 3, 2, "same", activation="relu")(skip))
     x = k.layers.Conv2DTranspose(20, 3, 2, "same", activation="relu")(x)
-    return classifier(k, inputs, k.layers.GlobalAveragePooling2D()(x + skip), 6, "lion")
+    return classifier(k, inputs, k.layers.GlobalAveragePooling2D(2)(x + skip), 6, "lion")
 
 
 def gru(k):

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import threading
 import uuid
 import warnings
 from collections import OrderedDict
@@ -17,6 +18,8 @@ from clarinet.backend.cl.kernels.launch import Launch, program
 
 MAX_KERNELS = 8192
 _DIGEST_BYTES = 32
+
+_filtering = threading.Lock()  # The filters of warnings are shared by all threads.
 
 
 class Programs:
@@ -45,7 +48,7 @@ class Programs:
     def _build(self, source: str, hardware: Hardware) -> cl.Program:
         key = hashlib.sha256(f"{self._identity}\n{hardware.width}\n{source}".encode()).hexdigest()
         path = settings.cache_folder() / "programs" / key
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        with _filtering, warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             # A cache that is missing, corrupt or read-only costs only time.
             with contextlib.suppress(OSError, cl.Error):
                 entry = path.read_bytes()

@@ -12,6 +12,7 @@ typedef ${"ulong" if wide else "uint"} count_t;
 % if hardware.tensor_cores:
 #define PREFETCH(pointer) asm volatile("prefetch.global.L1 [%0];" :: "l"(pointer))
 % endif
+## On Intel's CPU runtime, `prefetch` is a call that spills every register.
 #if defined(__has_builtin) && ${int(hardware.cpu)}
 #if __has_builtin(__builtin_prefetch)
 #define PREFETCH(pointer) __builtin_prefetch(pointer, 0, 2)

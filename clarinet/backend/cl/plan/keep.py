@@ -101,6 +101,7 @@ def choose_kept(
             else:
                 expression.leaves |= inline[x].leaves
                 expression.depth = max(expression.depth, inline[x].depth + 1)
+                # An operand that another operand is made from is evaluated only once.
                 if not any(x in other.inputs and other in inline and other.op in ELEMENTWISE for other in node.inputs):
                     expression.cost += inline[x].cost * (x.shape[1] if node.op == "fold" else 1)
                 expression.replaces |= only_use and inline[x].replaces and x.size == node.size
@@ -117,13 +118,8 @@ def _worth_keeping(node: Node, expression: Expression, uses: _Uses, spare: int) 
         return False
     if expression.cost > MAX_COST or len(expression.leaves) > MAX_LEAVES:
         return True
-    if (
-        node.size == 1
-        and node not in uses.matched
-        and expression.cost <= 4
-        and node not in uses.committed
-        and not expression.replaces
-    ):
+    trivial = node.size == 1 and expression.cost <= 4 and not expression.replaces
+    if trivial and node not in uses.matched and node not in uses.committed:
         return False  # Each user computes it once, outside its loops, and need not wait a launch for it.
     if uses.once(node):
         return False

@@ -7,15 +7,18 @@ no group ever waits for another. A step whose rows do meet runs in one group.
 from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import Body, Code, ceil_div, render
 from clarinet.backend.cl.kernels.emitter import Emitter, Nested
 from clarinet.backend.cl.kernels.index import ZERO, Index, variable
 from clarinet.backend.cl.plan.memory import aligned, bytes_of
-from clarinet.backend.cl.plan.schedule import Schedule
 from clarinet.graph import Graph, Node, placeholder
 from clarinet.graph.elementwise import ELEMENTWISE
+
+if TYPE_CHECKING:  # Scheduling a loop schedules its step.
+    from clarinet.backend.cl.plan.schedule import Schedule
 
 LOCAL_BYTES = 8 << 10  # For the values of a step.
 
@@ -85,7 +88,7 @@ class LoopBody(Body):
     name = "loop"
     anchor: Node
 
-    def __init__(self, hardware: Hardware, node: Node, schedule: Callable[[Graph, Hardware], Schedule]) -> None:
+    def __init__(self, hardware: Hardware, node: Node, schedule: Callable[[Graph, Hardware], "Schedule"]) -> None:
         super().__init__(hardware, 0, node)
         self.values[node] = None
         self.schedule = schedule
@@ -148,7 +151,7 @@ class LoopBody(Body):
         self.local_bytes += places.used
         return Code(text, emitter.arguments, emitter.written)
 
-    def _stages(self, schedule: Schedule, emitter: Emitter, places: "_Places") -> list[tuple[int, str, bool]]:
+    def _stages(self, schedule: "Schedule", emitter: Emitter, places: "_Places") -> list[tuple[int, str, bool]]:
         """Each body's tiles, its C, and whether the group must then wait for all its threads."""
         stages = []
         for level in schedule.levels:

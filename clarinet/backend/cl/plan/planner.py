@@ -1,21 +1,14 @@
-"""Runs the planning passes, and orders the bodies into launches."""
+"""Orders a graph's bodies into launches, and places their values in memory."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from clarinet.backend.cl.hardware import Hardware
 from clarinet.backend.cl.kernels.body import Body
 from clarinet.backend.cl.kernels.launch import Routine
-from clarinet.backend.cl.kernels.transpose import Transpose
 from clarinet.backend.cl.plan import memory
-from clarinet.backend.cl.plan.fuse import Fusion
-from clarinet.backend.cl.plan.keep import choose_kept, transparent
-from clarinet.backend.cl.plan.loops import LoopBody
-from clarinet.backend.cl.plan.lower import families, lower
-from clarinet.backend.cl.plan.pieces import copy
-from clarinet.backend.cl.plan.schedule import Schedule
-from clarinet.graph import Graph, Node, walk
+from clarinet.backend.cl.plan.schedule import Schedule, schedule
+from clarinet.graph import Graph, Node
 
 _STAGES = ("matmul", "conv", "conv_filter_gradient", "reduce", "variance", "loop")  # Each takes about one launch.
 
@@ -59,38 +52,6 @@ def plan(source: Graph, hardware: Hardware) -> Plan:
     return Plan(hardware, source.inputs, outputs, launches, places, arenas, resident, wide)
 
 
-def schedule(source: Graph, hardware: Hardware) -> Schedule:
-    lowered = lower(source, hardware)
-    outputs: list[Node] = []
-    for node in lowered.outputs:
-        outputs.append(copy(node) if node.op == "input" or node in outputs else node)
-    commits = [Node("commit", [new], new.shape, new.dtype, target=old) for old, new in lowered.updates.items()]
-    nodes = walk(node for node in (*outputs, *commits) if node.size)
-    kinds = families(hardware)
-    anchored = {node: kinds[node.op](hardware, node) for node in nodes if node.op in kinds}
-    loops = {node: LoopBody(hardware, node, schedule) for node in nodes if node.op == "loop"}
-    for node in nodes:
-        if node.op == "result":
-            loops[node.inputs[0]].attach(node)
-    anchored |= loops | _transposes(nodes, hardware)
-    in_memory = {*outputs, *(x for loop in loops for x in loop.inputs)}
-    fusion = Fusion(hardware, choose_kept(nodes, anchored, in_memory, hardware), anchored)
-    by_level = itertools.groupby(sorted(fusion.levels, key=fusion.levels.__getitem__), fusion.levels.__getitem__)
-    levels = [list(bodies) for _, bodies in by_level]
-    largest = max((node.size for node in nodes), default=0)
-    return Schedule(levels, outputs, fusion.kept, set(outputs).union(*fusion.reads.values()), largest)
-
-
-def _transposes(nodes: Sequence[Node], hardware: Hardware) -> dict[Node, Body]:
-    """The transposes that get a body. A product reads its operands either way round, and needs none."""
-    multiplied: set[Node] = set()
-    for node in reversed(nodes):
-        if node.op in ("gemm", "patch_conv") or (node in multiplied and transparent(node)):
-            multiplied.update(node.inputs)
-    bodies = [Transpose(hardware, node) for node in nodes if node.op == "transpose" and node not in multiplied]
-    return {body.anchor: body for body in bodies if body.pays}
-
-
 def _work(source: Graph) -> int:
     """A rough count of the operations in the unfused graph."""
     total = 0
@@ -115,7 +76,7 @@ def _routine(body: Body, steps: Schedule) -> Routine:
 
 
 def _share(level: list[Routine], hardware: Hardware) -> list[list[Routine]]:
-    """Independent bodies share a launch, the longest tiles first. A large one gains nothing by it, and goes alone."""
+    """Independent bodies share a launch, products first. A large one gains nothing by it, and goes alone."""
     large = (4e7 if hardware.cpu else 2e7) * hardware.cores
     alone = [routine for routine in level if routine.work > large and routine.name not in ("update", "loop")]
     shared = [routine for routine in level if all(routine is not other for other in alone)]

@@ -27,14 +27,14 @@ continue;
 % if kernel.whole_rows:
 for (index_t vector = 0; vector < ${-(-kernel.breadth * depth // width)}; vector++) {
 <%call expr="common.column('vector', kernel.breadth * depth, width)" args="column">\
-${tile.stage(kernel.image, kernel.image_index(column), f"target + {left * depth} + vector * {width}")}\
+${tile.stage(kernel.image, kernel.row_index(column), f"target + {left * depth} + vector * {width}")}\
 </%call>\
 }
 % else:
 for (index_t x = ${max(-left, 0)}; x < ${min(kernel.breadth, kernel.patch_breadth - left)}; x++)
 for (index_t vector = 0; vector < ${-(-depth // width)}; vector++) {
 <%call expr="common.column('vector', depth, width)" args="column">\
-<% index = kernel.image_index(variable("x", kernel.breadth) * kernel.channels + first_channel + column) %>\
+<% index = kernel.image_index(first_channel + column) %>\
 ${tile.stage(kernel.image, index, f"target + (x + {left}) * {depth} + vector * {width}")}\
 </%call>\
 }

@@ -5,8 +5,6 @@
     width, rows, vectors, channels = kernel.width, kernel.rows, kernel.vectors, kernel.channels
     (tall, wide), strides, dilation = kernel.sliding.size, kernel.sliding.strides, kernel.sliding.dilation
     pitch = kernel.patch_breadth * channels
-    pixel = variable("image", kernel.images) * kernel.out_height + variable("y", kernel.out_height)
-    pixel = pixel * kernel.out_breadth + variable("x", kernel.out_breadth)
     tap = (variable("panel", kernel.panels) * tall + variable("dy", tall)) * wide
     inputs, outputs = emit.own_streams(kernel.image), kernel.epilogue_streams(emit)
     lines = -(-strides[0] * kernel.breadth * channels // (16 * kernel.panels * tall * -(-kernel.out_breadth // rows)))
@@ -22,7 +20,7 @@ const index_t left = min(first, (index_t)${kernel.out_breadth - rows});
 ${tile.begin(rows)}\
 % if outputs:
 UNROLL for (int x = 0; x < ${rows}; x++) UNROLL for (int v = 0; v < ${vectors * width}; v += 16) {
-${emit.prefetch(outputs, f"((image * {kernel.out_height} + y) * {kernel.out_breadth} + left + x) * {kernel.filters} + panel * {vectors * width} + v")}
+${emit.prefetch(outputs, f"((image * {kernel.out_height} + y) * {kernel.out_breadth} + left + x) * {kernel.columns} + panel * {vectors * width} + v")}
 }
 % endif
 KEEP_ROLLED for (index_t dy = 0; dy < ${tall}; dy++) {
@@ -48,9 +46,9 @@ ${kernel.vector_type} results[${rows * vectors}];
 ${tile.save(rows, "results")}\
 for (int v = 0; v < ${vectors}; v++) {
 const index_t vector = panel * ${vectors} + v;
-<%call expr="common.column('vector', kernel.filters, width)" args="column">\
+<%call expr="common.column('vector', kernel.columns, width)" args="column">\
 for (index_t x = first; x < left + ${rows}; x++)
-${kernel.epilogue(emit, pixel * kernel.filters + column, f"results[(x - left) * {vectors} + v]", "vector")}\
+${kernel.epilogue(emit, kernel.output_index(column), f"results[(x - left) * {vectors} + v]", "vector")}\
 </%call>\
 }
 }

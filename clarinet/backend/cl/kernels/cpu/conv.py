@@ -9,35 +9,22 @@ import math
 from collections.abc import Container
 
 from clarinet.backend.cl.hardware import Hardware
-from clarinet.backend.cl.kernels import scalars
 from clarinet.backend.cl.kernels.body import ceil_div
-from clarinet.backend.cl.kernels.contraction import Contraction, count_gathers
+from clarinet.backend.cl.kernels.contraction import count_gathers
 from clarinet.backend.cl.kernels.cpu import registers
-from clarinet.backend.cl.kernels.index import Index, variable, vectors
-from clarinet.graph import Node, Window
+from clarinet.backend.cl.kernels.cpu.planar import Planar
+from clarinet.backend.cl.kernels.index import vectors
+from clarinet.graph import Node
 
 BAND_BYTES = 40 << 10  # A band of this size stays in the first-level cache.
 TAPS_AT_ONCE = 3
 
 
-class _Banded(Contraction):
+class _Banded(Planar):
     """The geometry of a band. `depth` of the image's channels are staged."""
 
-    def __init__(self, hardware: Hardware, node: Node, filters: int) -> None:
-        super().__init__(hardware, node)
-        self.image = node.inputs[0]
-        self.sliding: Window = node.params["sliding"]
-        self.images, self.height, self.breadth, self.channels = self.image.shape
-        self.out_height, self.out_breadth = self.sliding.positions(self.image.shape[1:3])
-        self.filters = filters
-        self.taps = math.prod(self.sliding.size)
-        self.flops = 2 * self.images * self.out_height * self.out_breadth * self.taps * self.channels * filters
-        self.width = registers.vector_width(hardware, self.dtype)
-        self.vector_type = scalars.held(self.dtype, self.width)
-        self.vectors = (
-            1 if filters <= self.width else 3 if ceil_div(filters, self.width) == 3 and hardware.registers == 32 else 2
-        )
-        self.panels = ceil_div(filters, self.vectors * self.width)
+    def __init__(self, hardware: Hardware, node: Node) -> None:
+        super().__init__(hardware, node, 3 if hardware.registers == 32 else 2)
         self.patch_breadth = self.reach(1, self.out_breadth)
         self.depth = self.channels
 
@@ -66,16 +53,11 @@ class _Banded(Contraction):
         self.bands_per_image = ceil_div(self.out_height, self.band_rows)
         self.bands = self.images * self.bands_per_image
 
-    def image_index(self, offset: Index) -> Index:
-        """The index of `offset` in row `y` of image `image`."""
-        row = variable("image", self.images) * self.height + variable("y", self.height)
-        return row * (self.breadth * self.channels) + offset
-
     def prepare(self, kept: Container[Node]) -> None:
         """With few channels, a row is staged in vectors that span pixels, if its loader allows."""
         before = self.sliding.padding[1][0]
         whole = self.depth == self.channels and before >= 0 and before + self.breadth <= self.patch_breadth
-        along_row = self.image_index(vectors("vector", self.breadth * self.channels, self.width))
+        along_row = self.row_index(vectors("vector", self.breadth * self.channels, self.width))
         self.whole_rows = whole and self.channels % self.width != 0 and not count_gathers(kept, self.image, along_row)
 
 
@@ -87,7 +69,7 @@ class Conv(_Banded):
     reuse = (1.0, 1.0)
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
-        super().__init__(hardware, node, node.shape[-1])
+        super().__init__(hardware, node)
         several = min(self.sliding.size[1], TAPS_AT_ONCE if hardware.registers == 32 else 1)
         most = {
             taps: min(registers.most_rows(hardware, self.vectors, (taps - 1) * self.vectors), 16)
@@ -99,7 +81,7 @@ class Conv(_Banded):
         self.cut_bands()
         self.bands_per_tile = ceil_div(self.bands, registers.tile_count(hardware, self.flops))
         self.tiles = self.parts = ceil_div(self.bands, self.bands_per_tile)
-        self.fits &= self.rows * self.vectors >= 6 and self.filters <= 2048
+        self.fits &= self.rows * self.vectors >= 6 and self.columns <= 2048
 
     def inputs_used(self, taps: range) -> dict[int, list[tuple[int, int]]]:
         """For each input column under a register tile, the (pixel, tap) pairs that it feeds."""
@@ -121,7 +103,7 @@ class FilterGradient(_Banded):
     name = "conv_filter_gradient"
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
-        super().__init__(hardware, node, node.shape[-1])
+        super().__init__(hardware, node)
         self.panels_per_tile = max(p for p in _divisors(self.panels) if p * self.vectors <= 4)
         self.span = self.panels_per_tile * self.vectors * self.width
         room = registers.PRIVATE_BYTES // (self.taps * self.span * self.itemsize)

@@ -9,8 +9,6 @@
     groups, chunks = kernel.taps // together, depth // at_once
     channel_blocks = kernel.channels // depth
     first_channel = variable("channel_block", channel_blocks) * depth
-    pixel = variable("image", kernel.images) * kernel.out_height + variable("y", kernel.out_height)
-    pixel = pixel * kernel.out_breadth + variable("x", kernel.out_breadth)
     row = (variable("run", kernel.runs) * kernel.taps + variable("tap", kernel.taps)) * kernel.channels
     row += first_channel + variable("channel", depth)
     passes = kernel.panels_per_tile * groups * chunks
@@ -27,12 +25,12 @@ for (index_t x = 0; x < ${kernel.out_breadth}; x++)
 for (int v = 0; v < ${span}; v++) {
 const index_t vector = first_vector + v;
 ${kernel.vector_type} b = 0;
-<%call expr="common.column('vector', kernel.filters, width)" args="column">\
-${emit.read(kernel.anchor.inputs[1], pixel * kernel.filters + column, "b = {};")}\
+<%call expr="common.column('vector', kernel.columns, width)" args="column">\
+${emit.read(kernel.anchor.inputs[1], kernel.output_index(column), "b = {};")}\
 </%call>\
 upstream[((v / ${vectors} * ${kernel.most_band_rows} + y - top) * ${kernel.out_breadth} + x) * ${vectors} + v % ${vectors}] = b;
 }
-index_t upstream_ahead = (image * ${kernel.out_height} + top + count) * ${kernel.out_breadth * kernel.filters};
+index_t upstream_ahead = (image * ${kernel.out_height} + top + count) * ${kernel.out_breadth * kernel.columns};
 for (int panel = 0; panel < ${kernel.panels_per_tile}; panel++)
 for (int group = 0; group < ${groups}; group++)
 for (int chunk = 0; chunk < ${chunks}; chunk++) {
@@ -42,7 +40,7 @@ const int tap = group * ${together};
 ${tile.begin(rows, "saved", "band > run * bands_per_tile")}\
 for (index_t y = 0; y < count; y++) {
 ${tile.fetch_ahead(inputs, "ahead", -(-strides[0] * kernel.breadth * kernel.channels // (16 * passes)))}\
-${tile.fetch_ahead(upstreams, "upstream_ahead", -(-kernel.out_breadth * kernel.filters // (16 * passes)))}\
+${tile.fetch_ahead(upstreams, "upstream_ahead", -(-kernel.out_breadth * kernel.columns // (16 * passes)))}\
 const ${scalars.held(kernel.dtype)} *line = patch + (y * ${strides[0]} + tap / ${wide} * ${dilation[0]}) * ${pitch}
     + tap % ${wide} * ${dilation[1] * depth} + chunk * ${at_once};
 KEEP_ROLLED for (index_t x = 0; x < ${kernel.out_breadth}; x++, b += ${vectors}, line += ${strides[1] * depth}) {
@@ -62,7 +60,7 @@ for (int v = 0; v < ${span}; v++) {
 const index_t vector = first_vector + v;
 const int chunk = (v / ${vectors} * ${groups} + tap / ${together}) * ${chunks} + channel / ${at_once};
 const int slot = ((chunk * ${together} + tap % ${together}) * ${at_once} + channel % ${at_once}) * ${vectors} + v % ${vectors};
-<%call expr="common.column('vector', kernel.filters, width)" args="column">\
-${kernel.epilogue(emit, row * kernel.filters + column, "results[slot]")}\
+<%call expr="common.column('vector', kernel.columns, width)" args="column">\
+${kernel.epilogue(emit, row * kernel.columns + column, "results[slot]")}\
 </%call>\
 }

@@ -9,12 +9,10 @@ import math
 
 from clarinet import graph
 from clarinet.backend.cl.hardware import Hardware
-from clarinet.backend.cl.kernels import scalars
 from clarinet.backend.cl.kernels.body import ceil_div
-from clarinet.backend.cl.kernels.contraction import Contraction
 from clarinet.backend.cl.kernels.cpu import registers
-from clarinet.backend.cl.kernels.index import Index, variable
-from clarinet.graph import Node, Window
+from clarinet.backend.cl.kernels.cpu.planar import Planar
+from clarinet.graph import Node
 
 _SMALL, _LARGE = math.sqrt(0.5), math.sqrt(2)
 _SCALES = {0: 1, _SMALL: -1.5, -_SMALL: -1.5, _LARGE: 6, -_LARGE: 6}
@@ -28,27 +26,16 @@ def kernel_transform() -> Node:
     return graph.reshape(down * across, (36, 9))
 
 
-class _Squares(Contraction):
+class _Squares(Planar):
     """The geometry of the squares, which are numbered through the whole batch and taken `block` at a time."""
 
     block: int
 
     def __init__(self, hardware: Hardware, node: Node) -> None:
-        super().__init__(hardware, node)
-        self.image = node.inputs[0]
-        self.sliding: Window = node.params["sliding"]
-        self.images, self.height, self.breadth, self.channels = self.image.shape
-        self.out_height: int
-        self.out_breadth: int
-        self.out_height, self.out_breadth = self.sliding.positions(self.image.shape[1:3])
+        super().__init__(hardware, node, 2)
         self.down, self.across = ceil_div(self.out_height, 4), ceil_div(self.out_breadth, 4)
         self.squares = self.images * self.down * self.across
-        self.flops = 18 * self.images * self.out_height * self.out_breadth * self.channels * self.columns
-        self.width = hardware.width
-        self.vector_type = scalars.held(self.dtype, self.width)
-        self.vectors = min(ceil_div(self.columns, self.width), 2)
         self.rows = min(registers.most_rows(hardware, self.vectors), 12)
-        self.panels = ceil_div(self.columns, self.vectors * self.width)
 
     def pays(self) -> bool:
         """Whether it is clearly quicker than the direct way, counting vector instructions."""
@@ -58,14 +45,6 @@ class _Squares(Contraction):
         products = 36 * self.channels * outputs
         work = (self.squares + 40) * products + self.squares * 330 * (inputs + outputs)  # 40 stands for making U.
         return 12 <= self.channels <= 256 and self.columns <= 512 and 1.3 * work < self.flops / (2 * self.width)
-
-    def image_index(self, channel: Index) -> Index:
-        row = variable("image", self.images) * self.height + variable("y", self.height)
-        return (row * self.breadth + variable("x", self.breadth)) * self.channels + channel
-
-    def output_index(self, column: Index) -> Index:
-        row = variable("image", self.images) * self.out_height + variable("y", self.out_height)
-        return (row * self.out_breadth + variable("x", self.out_breadth)) * self.columns + column
 
 
 class Conv(_Squares):
